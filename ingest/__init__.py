@@ -1,0 +1,1 @@
+"""Gateways, the frame endpoint, file import and the demo feed."""

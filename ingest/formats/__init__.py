@@ -1,0 +1,1 @@
+"""Bytes to readings to frames. Nothing here imports Django."""

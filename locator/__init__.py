@@ -1,0 +1,1 @@
+"""Dictionaries, jobs, benchmarks, live state, incidents and notifications."""

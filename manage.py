@@ -1,0 +1,7 @@
+#!/usr/bin/env python
+"""The same command as ``dflweb``."""
+
+from dflweb.cli import main
+
+if __name__ == "__main__":
+    main()

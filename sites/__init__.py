@@ -1,0 +1,1 @@
+"""Sites, members and roles, layouts, zones and trials."""
