@@ -1,0 +1,192 @@
+"""Empties the spool into the server."""
+
+import logging
+import random
+import threading
+from dataclasses import asdict, dataclass
+
+from ingest.formats.batch import MAX_FRAMES
+from locator.engine.errors import InputError
+
+from .client import Answer, Busy, Client, Rejected, Unavailable, WrongAddress
+from .clocks import ticks
+from .recorder import Recorder
+from .spool import END
+from .status import Heartbeats, Layout, Status
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5.0
+LONGEST_BACK_OFF = 4.0
+BATCH_SECONDS = 0.25  # The longest that a batch of old frames should hold up a live one.
+# A backlog that is older, and would take longer to send, lets the newest frames go first.
+STALE_SECONDS, PATIENCE_SECONDS = 20.0, 3.0
+RUN_UP_FRAMES = 25  # Sent just before the newest, so that the map starts with settled tracks.
+
+
+@dataclass(slots=True)
+class Lane:
+    """Serials from ``start`` up to ``stop``, sent in order, ``limit`` frames at a time."""
+
+    start: int
+    stop: int
+    limit: int = 100
+
+
+class Sender(threading.Thread):
+    """Runs until ``status.stopping`` is set, and sets it after a ``failure`` beyond mending.
+
+    ``in_order`` never lets new frames overtake old ones, as a replay needs.
+    """
+
+    def __init__(self, client: Client, recorder: Recorder, status: Status, in_order: bool) -> None:
+        super().__init__(name="sender", daemon=True)
+        self.failure: BaseException | None = None
+        self.tried = threading.Event()  # The first call has come back, well or not.
+        self.rejected = 0
+        self._client, self._recorder, self._spool = client, recorder, recorder.spool
+        self._status, self._in_order = status, in_order
+        self._heartbeats = Heartbeats(status, recorder)
+        self._live, self._backlog = Lane(0, END), Lane(0, 0)
+        self._frames_a_second = float("inf")
+        self._next_heartbeat = 0.0
+        self._layout_version: object = None
+        self._reported_ports: dict[str, str] = {}
+        self._failures = 0
+        self._complaint = self._last_rejection = ""
+        self._known = self._spool.recall("server", {})
+
+    @property
+    def cached_layout(self) -> Layout | None:
+        """What this server last told this gateway, in any run."""
+        return Layout.of(self._known) if self._has_connected() else None
+
+    def run(self) -> None:
+        try:
+            while not self._status.stopping.is_set():
+                try:
+                    self._work()
+                except Unavailable as error:
+                    self._back_off(error)
+        except BaseException as error:
+            self.failure = error
+        finally:
+            self._status.stopping.set()
+            self.tried.set()
+
+    def _work(self) -> None:
+        if ticks() >= self._next_heartbeat or self._status.ports != self._reported_ports:
+            self._beat()
+        sent = [self._send(lane) for lane in (self._live, self._backlog)]
+        self._failures = 0
+        if self._complaint:
+            log.info("The server is back; %d frames are waiting", self._spool.counts.waiting)
+            self._complaint = ""
+        with self._spool.changed:
+            if not any(sent):
+                self._spool.changed.wait_for(lambda: self._spool.counts.waiting, timeout=0.25)
+
+    def _back_off(self, error: Unavailable) -> None:
+        if isinstance(error, WrongAddress) and not self._has_connected():
+            raise InputError(str(error))
+        self.tried.set()
+        self._failures += 1
+        if isinstance(error, Busy):
+            delay = error.seconds * random.uniform(1, 1.2)
+        else:
+            # After an outage the clock and the layout come first.
+            self._next_heartbeat = 0.0
+            self._live.limit = max(1, min(self._live.limit, 100))
+            longest = min(0.05 * 2 ** min(self._failures, 10), LONGEST_BACK_OFF)
+            delay = longest * random.uniform(0.5, 1)
+        if self._failures > 1 and str(error) != self._complaint:
+            self._complaint = str(error)
+            log.warning("Cannot deliver to %s (%s); still trying", self._client.server, error)
+        self._status.stopping.wait(delay)
+
+    def _beat(self) -> bool:
+        """Send a heartbeat and take in the layout. True if the answer corrected the time."""
+        self._spool.sync()
+        ports = self._status.ports.copy()
+        answer = self._client.heartbeat(self._heartbeats.report())
+        self._reported_ports, self._next_heartbeat = ports, ticks() + HEARTBEAT_SECONDS
+        self._layout_version = answer.body.get("layout")
+        self._adopt(Layout.of(answer.body))
+        moved = self._learn_time(answer)
+        self._status.layout = self.cached_layout
+        self.tried.set()
+        return moved
+
+    def _adopt(self, layout: Layout) -> None:
+        connected, site = self._has_connected(), self._known.get("site", layout.site)
+        if not connected and site != layout.site and self._spool.counts.waiting:
+            raise InputError(
+                f"the spool in {self._spool.folder} holds frames of the site {site!r}, but this"
+                f" token is for {layout.site!r}; give another --spool"
+            )
+        if self._status.layout != layout:
+            nodes = len(layout.nodes) or "no"
+            log.info("%s: site %r has %s nodes", self._client.server, layout.site, nodes)
+        if layout != self.cached_layout:
+            self._known = asdict(layout) | {"fingerprint": self._client.fingerprint}
+            self._spool.remember(server=self._known)
+
+    def _send(self, lane: Lane) -> bool:
+        """Send one batch, if the lane has any frames."""
+        found = self._spool.peek(lane.start, lane.stop, lane.limit)
+        if not found:
+            return False
+        serial, batch = found[0], self._recorder.corrected(*found)
+        frames = len(batch.recording)
+        if lane is self._live and self._skip_ahead(serial, batch.recording.times[0]):
+            return True
+        try:
+            answer = self._client.send(batch)
+        except Rejected as reason:
+            if frames > 1:
+                lane.limit = frames // 2
+            elif str(reason) == self._last_rejection or not self._beat():  # Was it our clock?
+                self._spool.set_aside(serial, batch)
+                self._note_rejection(str(reason))
+            return True
+        self._spool.remove(serial, frames)
+        self._last_rejection = ""
+        self._learn_time(answer)
+        if answer.body.get("layout") != self._layout_version:
+            self._next_heartbeat = 0.0
+        if frames == lane.limit or frames >= 50:
+            self._resize(lane, frames, answer.answered - answer.asked)
+        return True
+
+    def _resize(self, lane: Lane, frames: int, seconds: float) -> None:
+        """Grow batches while they are quick. On a slow link, only big ones ever catch up."""
+        rate = frames / max(seconds, 1e-6)
+        lane.limit = int(min(2 * lane.limit, max(rate * BATCH_SECONDS, 100), MAX_FRAMES))
+        if frames >= 50:
+            self._frames_a_second = rate
+
+    def _skip_ahead(self, serial: int, oldest_time: float) -> bool:
+        """Move all but the newest frames to the backlog lane, if the map would wait too long."""
+        newest = self._spool.counts.spooled
+        stale = ticks() + self._recorder.offset - oldest_time > STALE_SECONDS
+        slow = min(newest - serial, self._spool.counts.waiting) / self._frames_a_second
+        if self._in_order or not stale or slow <= PATIENCE_SECONDS:
+            return False
+        border = self._spool.row_start(newest - RUN_UP_FRAMES)
+        if border <= serial:
+            return False
+        log.info("Sending the newest frames first; %d older ones follow", border - serial)
+        self._live.start = self._backlog.stop = border
+        return True
+
+    def _note_rejection(self, reason: str) -> None:
+        self.rejected += 1
+        if reason != self._last_rejection:
+            log.warning("The server refuses frames, which are set aside in the spool: %s", reason)
+        self._last_rejection = reason
+
+    def _learn_time(self, answer: Answer) -> bool:
+        return self._recorder.learn(answer.body["time"], answer.asked, answer.answered)
+
+    def _has_connected(self) -> bool:
+        return self._known.get("fingerprint") == self._client.fingerprint
