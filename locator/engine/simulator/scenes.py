@@ -30,34 +30,35 @@ class Environment:
     sensitivity_dbm: float = -94.0
 
 
+# Both were fitted to real deployments; docs/simulator.md compares them.
 OUTDOOR = Environment(
-    dbm_at_one_metre=-48.0,
-    path_loss_exponent=2.0,
-    shadowing_db=3.0,
-    direct_share=0.85,
-    body_db=10.0,
+    dbm_at_one_metre=-50.0,
+    path_loss_exponent=1.7,
+    shadowing_db=4.5,
+    direct_share=0.75,
+    body_db=9.0,
     body_width=0.04,
-    scatter_share=0.5,
+    scatter_share=0.4,
     scatter_width=0.4,
-    flutter=0.05,
+    flutter=0.06,
     noise_db=0.5,
-    packet_loss=0.01,
+    packet_loss=0.015,
     link_loss=0.002,
-    drift_db=1.0,
+    drift_db=1.9,
 )
 INDOOR = Environment(
-    dbm_at_one_metre=-42.0,
-    path_loss_exponent=2.4,
-    shadowing_db=4.0,
-    direct_share=0.35,
-    body_db=6.0,
+    dbm_at_one_metre=-44.0,
+    path_loss_exponent=3.2,
+    shadowing_db=5.0,
+    direct_share=0.45,
+    body_db=5.0,
     body_width=0.08,
-    scatter_share=0.4,
-    scatter_width=0.9,
+    scatter_share=0.3,
+    scatter_width=1.6,
     flutter=0.02,
     noise_db=0.4,
     packet_loss=0.01,
-    link_loss=0.03,
+    link_loss=0.035,
     drift_db=0.7,
 )
 
