@@ -1,0 +1,53 @@
+"""Support vector machines: scikit-learn trains them, and their arrays alone run them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .base import Progress
+from .links import CompleteLinks, Frames, squared_distances
+from .options import option
+
+
+@dataclass(eq=False, repr=False)
+class Svm(CompleteLinks):
+    """A machine for each pair of cells votes; the sum of the margins breaks ties."""
+
+    kernel: str = option("rbf", "The kernel.", choices=("rbf", "linear"))
+    cost: float = option(1.0, "The penalty C on a frame inside the margin.", 1e-4, 1e4)
+
+    def _fit(self, frames: Frames, labels: NDArray, progress: Progress) -> None:
+        self._learn_links(frames)
+        if not labels.any():
+            return
+        from sklearn.svm import SVC
+
+        vectors = self._centred(frames)[:, self.heard_]
+        self.width_ = np.array(max(float(np.vecdot(vectors, vectors).mean()), 1e-12))
+        machine = SVC(C=self.cost, kernel="precomputed", class_weight="balanced")
+        machine.fit(self._kernel(vectors, vectors), labels)
+        sign = -1 if labels.max() == 1 else 1  # scikit-learn turns a two-class machine round.
+        self.supports_, self.counts_ = vectors[machine.support_], machine.n_support_
+        self.duals_, self.intercepts_ = sign * machine.dual_coef_, sign * machine.intercept_
+
+    def _kernel(self, vectors: NDArray, others: NDArray) -> NDArray:
+        if self.kernel == "linear":
+            return vectors @ others.T / self.width_
+        return np.exp(-squared_distances(vectors, others) / self.width_)
+
+    def _scores(self, frames: Frames) -> NDArray:
+        cells = len(self.trained_)
+        if cells == 1:
+            return np.zeros((len(frames), 1))
+        kernel = self._kernel(self._centred(frames)[:, self.heard_], self.supports_)
+        # margins[frame, cell, rival] is positive where the cell beats its rival.
+        margins = np.zeros((len(frames), cells, cells))
+        for cell, end in enumerate(self.counts_.cumsum()):
+            own = slice(end - self.counts_[cell], end)
+            margins[:, cell, np.arange(cells) != cell] = kernel[:, own] @ self.duals_[:, own].T
+        margins = np.triu(margins + margins.mT)
+        margins[:, *np.triu_indices(cells, 1)] += self.intercepts_
+        margins = margins - margins.mT
+        total = margins.sum(axis=2)
+        return (margins > 0).sum(axis=2) + total / (3 * (np.abs(total) + 1))

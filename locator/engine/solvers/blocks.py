@@ -1,0 +1,114 @@
+"""A dictionary in the basis that makes each group's columns orthogonal, and the duality gap."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv, dpotrf, dtrtrs
+from scipy.optimize import nnls
+
+Vector = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+MAX_GRAM_ATOMS = 11_000  # 1 GB. Past this, correlations come from the atoms themselves.
+_RIDGE = 1e-11
+
+
+class Blocks:
+    """Atoms sorted by group and rotated within it, which changes no group's norm.
+
+    Directions that a group cannot reach are left out, so ``atoms`` (n', m) may have fewer rows
+    than the dictionary has columns. ``power`` is each atom's squared length, largest first within
+    a group. Group g holds the atoms ``spans[g]``, and ``bases[g]`` turns their coefficients into
+    those of the dictionary's ``columns[g]``.
+    """
+
+    def __init__(self, dictionary: NDArray, groups: NDArray) -> None:
+        order = np.argsort(groups, kind="stable")
+        atoms = np.empty(dictionary.shape[::-1])
+        self.columns: list[Indices] = []
+        self.bases: list[NDArray] = []
+        edges = [0]
+        for columns in np.split(order, np.unique(groups[order], return_index=True)[1][1:]):
+            block = np.asarray(dictionary[:, columns], np.float64)
+            basis = _row_space(block)
+            if basis.shape[1]:
+                edges.append(edges[-1] + basis.shape[1])
+                atoms[edges[-2] : edges[-1]] = basis.T @ block.T
+                self.columns.append(columns)
+                self.bases.append(basis)
+        self.atoms = atoms[: edges[-1]]
+        self.power = np.einsum("ij,ij->i", self.atoms, self.atoms)
+        self.spans = [slice(*edge) for edge in pairwise(edges)]
+        self.starts, self.sizes = np.array(edges[:-1], np.intp), np.diff(edges)
+        self.gram = self.atoms @ self.atoms.T if len(self.atoms) <= MAX_GRAM_ATOMS else None
+
+    def norms(self, values: Vector) -> Vector:
+        """Each group's norm of one value for each atom."""
+        return np.sqrt(np.add.reduceat(values * values, self.starts, axis=-1))
+
+    def responses(self, weights: Vector, groups: list[int]) -> NDArray:
+        """(groups, n'): every atom's correlation with each group's weighted sum of atoms."""
+        source = self.atoms if self.gram is None else self.gram
+        rows = np.empty((len(groups), source.shape[1]))
+        for row, group in zip(rows, groups, strict=True):
+            span = self.spans[group]
+            weights[span].dot(source[span], out=row)
+        return rows @ self.atoms.T if self.gram is None else rows
+
+    def gram_rows(self, atoms: Indices) -> NDArray:
+        return self.atoms[atoms] @ self.atoms.T if self.gram is None else self.gram[atoms]
+
+    def members(self, groups: Indices) -> Indices:
+        """The atoms of the groups, in their order."""
+        sizes = self.sizes[groups]
+        return np.arange(sizes.sum()) + (self.starts[groups] - sizes.cumsum() + sizes).repeat(sizes)
+
+    def gram_of(self, members: Indices) -> NDArray:
+        if self.gram is None:
+            return self.atoms[members] @ self.atoms[members].T
+        return self.gram if len(members) == len(self.gram) else self.gram[members[:, None], members]
+
+
+def _row_space(block: NDArray) -> NDArray:
+    """(columns, rank): the block's right singular vectors, the strongest first."""
+    rows, columns = block.shape
+    if columns == 1:
+        return np.ones((1, int(block.any())))
+    if columns > rows:
+        _, singular, basis = np.linalg.svd(block, full_matrices=False)
+        return basis[singular > singular[0] * 1e-13].T
+    # Far quicker than an SVD of a tall block. Its eigenvalues are too coarse to judge the rank.
+    basis = np.linalg.eigh(block.T @ block)[1][:, ::-1]
+    singular = np.linalg.norm(block @ basis, axis=0)
+    return basis[:, singular > singular[0] * 1e-13]
+
+
+def duality_gap(misfit: float, explained: float, penalty: float, excess: float) -> float:
+    """The gap at the dual point that the residual r gives when it is scaled into the feasible set.
+
+    ``misfit`` is r'r, ``explained`` is r'D alpha, ``penalty`` is lam times the sum of the group
+    norms, and ``excess`` is the largest norm of a group's correlations with r, over lam.
+    """
+    scale = 1 / excess if excess > 1 else 1.0
+    return 0.5 * misfit * (1 - scale) ** 2 + penalty - scale * explained
+
+
+def working_set(active: NDArray[np.bool_], scores: Vector, lam: float) -> Indices:
+    """The active groups, and as many again (or a few) of those that most want to join them."""
+    chosen = (active | (scores > lam)).nonzero()[0]
+    room = 2 * np.count_nonzero(active) + 6
+    if len(chosen) > room:
+        chosen = np.sort(np.where(active, np.inf, scores).argpartition(-room)[-room:])
+    return chosen
+
+
+def nonnegative_minimum(hessian: NDArray, linear: Vector, near: Vector) -> Vector:
+    """The x >= 0 that minimises x'Hx/2 - linear'x; of several, one close to ``near``."""
+    _, free, singular = dposv(hessian, linear)
+    if not singular and free.min() >= 0:
+        return free
+    ridge = _RIDGE * hessian.diagonal() + 1e-300
+    root, _ = dpotrf(hessian + np.diag(ridge))
+    target, _ = dtrtrs(root, linear + ridge * near, trans=1)
+    return nnls(root, target, maxiter=30 * len(linear))[0]

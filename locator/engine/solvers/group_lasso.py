@@ -1,0 +1,128 @@
+"""The group lasso on a fixed dictionary, solved to a certified duality gap."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import InputError
+from .blocks import Blocks, Vector
+from .directions import solve_by_directions
+from .newton import solve_by_newton
+from .proximal import ProximalGradient
+
+_NEGLIGIBLE = 1e-12  # A lam below this share of the largest useful one is lost in rounding.
+_DENSE = 150  # Newton's steps get dear once their linear systems have this many unknowns.
+_CHUNK = 256
+
+
+class GroupLasso:
+    """Minimises ``0.5*||y - D alpha||^2 + lam * sum_g ||alpha_g||`` for one ``D`` and many ``y``.
+
+    ``D`` is (m, n), and ``groups`` gives each of its columns an integer label. With a group for
+    each column this is the lasso. The work that depends on ``D`` alone is done here, once.
+    """
+
+    def __init__(self, D: ArrayLike, groups: ArrayLike) -> None:
+        dictionary, labels = np.asarray(D), np.asarray(groups)
+        if dictionary.ndim != 2 or not dictionary.size:
+            raise InputError(f"D must be a matrix of numbers, not of the shape {dictionary.shape}")
+        if labels.shape != dictionary.shape[1:]:
+            raise InputError(f"groups must label each of D's {dictionary.shape[1]} columns")
+        if not np.isfinite(dictionary).all():
+            raise InputError("D holds NaN or infinity")
+        self.shape = dictionary.shape
+        self._blocks = Blocks(dictionary, labels)
+        self._proximal = ProximalGradient(self._blocks)
+
+    def lam_max(self, y: ArrayLike) -> NDArray[np.float64]:
+        """The smallest ``lam`` whose solution is zero, for (m,) or each column of (m, k)."""
+        correlations = self._signals(y) @ self._blocks.atoms.T
+        return self._blocks.norms(correlations).max(axis=1, initial=0).reshape(np.shape(y)[1:])
+
+    def solve(
+        self, y: ArrayLike, lam: ArrayLike, tol: float = 1e-4, *, relative: bool = False
+    ) -> NDArray[np.float64]:
+        """The (n,) or (n, k) coefficients for ``y`` of (m,) or (m, k); ``lam`` is one or (k,).
+
+        The duality gap of each is at most ``tol * 0.5*||y||^2``; a ``RuntimeWarning`` says if
+        rounding prevented that. With ``relative``, ``lam`` is a share of ``lam_max(y)``.
+        """
+        signals, lams = self._signals(y), np.asarray(lam, np.float64)
+        if lams.shape not in ((), (1,), (len(signals),)):
+            raise InputError(f"lam must be one number or {len(signals)}, one for each signal")
+        each = lams.ravel().tolist() * (len(signals) if lams.size == 1 else 1)
+        if not (all(value >= 0 for value in each) and tol > 0):
+            raise InputError("lam must not be negative, and tol must be positive")
+        alpha = np.zeros((len(signals), self.shape[1]))
+        for start in range(0, len(signals) if self._blocks.spans else 0, _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            # Just inside the gap, so that a caller's own arithmetic agrees that it was reached.
+            self._solve(signals[rows], each[rows], relative, 0.499 * tol, alpha[rows])
+        return alpha.T if np.ndim(y) == 2 else alpha[0]
+
+    def _signals(self, y: ArrayLike) -> NDArray:
+        signals = np.asarray(y, np.float64)
+        if signals.ndim not in (1, 2) or len(signals) != self.shape[0]:
+            raise InputError(f"y must have {self.shape[0]} rows, not the shape {signals.shape}")
+        if not np.isfinite(signals).all():
+            raise InputError("y holds NaN or infinity")
+        return signals.T if signals.ndim == 2 else signals[None]
+
+    def _solve(
+        self, signals: NDArray, lams: list[float], relative: bool, allowed: float, alpha: NDArray
+    ) -> None:
+        """Fill ``alpha``. Each signal is scaled to length 1, and its solution back again."""
+        blocks = self._blocks
+        scales = np.sqrt(np.vecdot(signals, signals)) + 1e-300
+        signals = signals / scales[:, None]
+        correlations = signals @ blocks.atoms.T
+        all_scores = blocks.norms(correlations)
+        unsolved = {}
+        for row, largest in enumerate(all_scores.max(axis=1).tolist()):
+            lam = lams[row] = lams[row] * largest if relative else lams[row] / float(scales[row])
+            if not lam < largest:
+                continue
+            if lam < _NEGLIGIBLE * largest:
+                code = np.linalg.lstsq(blocks.atoms.T, signals[row])[0]
+                lengths, solved = blocks.norms(code), True
+            else:
+                code, lengths, solved = solve_by_directions(
+                    blocks, correlations[row], all_scores[row], lam, allowed
+                )
+            if solved:
+                self._unrotate(code, lengths, alpha[row])
+            else:
+                unsolved[row] = code
+        if unsolved:
+            rows, codes = list(unsolved), np.array(list(unsolved.values()))
+            self._finish(signals[rows], correlations[rows], codes, np.take(lams, rows), allowed)
+            for row, code in zip(rows, codes, strict=True):
+                self._unrotate(code, blocks.norms(code), alpha[row])
+        alpha *= scales[:, None]
+
+    def _finish(
+        self, signals: NDArray, correlations: NDArray, codes: NDArray, lams: Vector, allowed: float
+    ) -> None:
+        """Bring ``codes`` within the gap, in place, where the quick way did not."""
+        blocks = self._blocks
+        unknowns = np.minimum(np.count_nonzero(codes, axis=1), self.shape[0])
+        dense, solved = unknowns > _DENSE, np.zeros(len(codes), bool)
+        if dense.any():
+            # Spend on cheap steps about what Newton's method would cost, and no more.
+            steps = int(2 * np.mean(unknowns[dense] ** 3.0) / len(blocks.atoms) ** 2) + 1
+            codes[dense], solved[dense] = self._proximal.solve(
+                correlations[dense], codes[dense], lams[dense], allowed, steps
+            )
+        for row in np.flatnonzero(~solved):
+            codes[row], _, solved[row] = solve_by_newton(
+                blocks, signals[row], codes[row], lams[row], allowed
+            )
+        if not solved.all():
+            message = "rounding kept the duality gap above tol; try a larger tol or lam"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+    def _unrotate(self, code: Vector, lengths: Vector, alpha: Vector) -> None:
+        blocks = self._blocks
+        for group in lengths.nonzero()[0].tolist():
+            alpha[blocks.columns[group]] = blocks.bases[group].dot(code[blocks.spans[group]])
