@@ -1,0 +1,198 @@
+"""The site folder: nodes.csv, trials.csv and the recordings and paths that it names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from locator.engine.errors import InputError
+from locator.engine.frames import MAX_CHANNELS, MAX_NODES, Recording
+from locator.engine.survey import Survey, Trial
+
+from . import fields
+from .encoders import links_lines
+from .recordings import MAX_READINGS, read_recording
+from .tables import Source, located, opened, read_table, write_table
+
+NODES, TRIALS = "nodes.csv", "trials.csv"
+MAX_TRIALS = 5_000
+MAX_ID_LENGTH = 64
+MAX_METRES = 1e7  # Room for map coordinates such as UTM.
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
+
+
+def read_nodes(
+    source: Source, name: str | None = None
+) -> tuple[tuple[str, ...], NDArray[np.float64]]:
+    """The ids and their (N, 2) positions in metres."""
+    positions: dict[str, tuple[float, float]] = {}
+    with opened(source, name) as (file, name):
+        for place, row in read_table(file, name, ("id", "x", "y")):
+            with located(place):
+                node = row["id"]
+                if not 0 < len(node) <= MAX_ID_LENGTH or not node.isprintable():
+                    raise InputError(f"an id is 1 to {MAX_ID_LENGTH} printable characters")
+                if node in positions:
+                    raise InputError(f"node {fields.shown(node)} is listed twice")
+                if len(positions) == MAX_NODES:
+                    raise InputError(f"a site has at most {MAX_NODES} nodes")
+                positions[node] = _point(row)
+    if len(positions) < 2:
+        raise InputError(f"{name}: a site needs at least two nodes")
+    return tuple(positions), np.array(list(positions.values()))
+
+
+def read_path(source: Source, name: str | None = None) -> NDArray[np.float64]:
+    """(K, 3) rows of time, x and y, in the order of time."""
+    points = []
+    with opened(source, name) as (file, name):
+        for place, row in read_table(file, name, ("time", "x", "y")):
+            with located(place):
+                points.append((fields.seconds(row["time"]), *_point(row)))
+    if len(points) < 2:
+        raise InputError(f"{name}: a path needs at least two points")
+    return np.array(sorted(points, key=lambda point: point[0]))
+
+
+def _point(row: dict[str, str]) -> tuple[float, float]:
+    x, y = fields.number(row["x"], "x"), fields.number(row["y"], "y")
+    if max(abs(x), abs(y)) > MAX_METRES:
+        raise InputError(f"x and y are in metres, up to {MAX_METRES:,.0f}")
+    return x, y
+
+
+def check_walk(recording: Recording, path: NDArray[np.float64]) -> None:
+    """Refuse a path that is on another clock than its recording."""
+    times = recording.times
+    if not ((times >= path[0, 0]) & (times <= path[-1, 0])).any():
+        raise InputError(
+            f"the path runs from {path[0, 0]:.1f} to {path[-1, 0]:.1f} s, but the recording "
+            f"from {times[0]:.1f} to {times[-1]:.1f} s"
+        )
+
+
+def read_folder(path: Path | str, name: str | None = None) -> tuple[Survey, list[str]]:
+    """The site and the warnings about it. ``name`` stands for the folder in messages."""
+    folder = Path(path)
+    prefix = f"{folder}/" if name is None else name
+    if not folder.is_dir():
+        raise InputError(f"{name or folder}: no such folder")
+    with located(prefix.rstrip("/") or "the site folder"):
+        nodes_file, trials_file = inside(folder, NODES), inside(folder, TRIALS)
+    nodes, positions = read_nodes(nodes_file, prefix + NODES)
+    with opened(trials_file, prefix + TRIALS) as (file, listing):
+        rows = list(read_table(file, listing, ("file",), ("x", "y", "path", "name")))
+    if len(rows) > MAX_TRIALS:
+        raise InputError(f"{listing}: a site has at most {MAX_TRIALS:,} trials")
+    if all(row["x"] or row["y"] or row["path"] for _, row in rows):
+        raise InputError(f"{listing}: no vacant trial; add a row that has only a file")
+    trials, warnings, readings = [], [], 0
+    for place, row in rows:
+        trial, noted = _read_trial(folder, prefix, nodes, place, row)
+        trials.append(trial)
+        warnings += noted
+        readings += trial.recording.rss.size
+        if readings > MAX_READINGS:
+            raise InputError(f"{place}: the trials pass the limit of {MAX_READINGS:,} readings")
+    channels = _site_channels(trials)
+    for index, (trial, (place, _)) in enumerate(zip(trials, rows, strict=True)):
+        with located(place):
+            trials[index] = replace(trial, recording=trial.recording.aligned(nodes, channels))
+    return Survey(nodes, positions, channels, tuple(trials)), warnings
+
+
+def _read_trial(
+    folder: Path, prefix: str, nodes: Sequence[str], place: str, row: dict[str, str]
+) -> tuple[Trial, list[str]]:
+    with located(place):
+        position = _point(row) if row["x"] or row["y"] else None
+        if position and row["path"]:
+            raise InputError("a trial has x and y, or a path, but not both")
+        recording_file = inside(folder, row["file"])
+        path_file = inside(folder, row["path"]) if row["path"] else None
+    reading = read_recording(recording_file, nodes, name=prefix + row["file"])
+    path = None if path_file is None else read_path(path_file, prefix + row["path"])
+    if path is not None:
+        with located(place):
+            check_walk(reading.recording, path)
+    name = row["name"] or recording_file.stem
+    return Trial(name, reading.recording, position, path), reading.warnings
+
+
+def _site_channels(trials: Sequence[Trial]) -> tuple[int, ...]:
+    """The vacant trials' channels: without a background, another one is of no use."""
+    lists = [trial.recording.channels for trial in trials if trial.kind == "vacant"]
+    named = [channels for channels in lists if channels != tuple(range(len(channels)))]
+    return tuple(dict.fromkeys(sum(named or lists, ())))[:MAX_CHANNELS]
+
+
+def inside(folder: Path, name: str) -> Path:
+    """The file that a site folder's table names, which may not lead out of the folder."""
+    if not name or not name.isprintable() or len(name) > 250:
+        raise InputError(f"{fields.shown(name)} is not a file name")
+    relative = PurePosixPath(name.replace("\\", "/"))
+    try:
+        path = folder / relative
+        if not path.exists() and path.parent.is_dir():  # As on Windows and macOS, in any case.
+            alike = [other for other in path.parent.iterdir() if _same_name(other, path)]
+            path = alike[0] if len(alike) == 1 else path
+        if relative.is_absolute() or not path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{fields.shown(name)} is outside the site folder")
+        if path.is_file():
+            return path
+    except (OSError, RuntimeError):
+        pass
+    raise InputError(f"there is no file {fields.shown(name)}")
+
+
+def _same_name(one: Path, other: Path) -> bool:
+    return one.name.casefold() == other.name.casefold()
+
+
+def write_folder(path: Path | str, survey: Survey) -> None:
+    """Write a folder that ``read_folder`` gives back exactly."""
+    folder = Path(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    nodes = zip(survey.nodes, survey.positions.tolist(), strict=True)
+    columns = "id", "x", "y"
+    write_table(folder / NODES, columns, ({"id": id_, "x": x, "y": y} for id_, (x, y) in nodes))
+    taken: set[str] = set()
+    rows = [_write_trial(folder, trial, file_stem(trial.name, taken)) for trial in survey.trials]
+    named = any("name" in row for row in rows)
+    write_table(folder / TRIALS, ["file", "x", "y", "path"] + ["name"] * named, rows)
+
+
+def _write_trial(folder: Path, trial: Trial, stem: str) -> dict[str, object]:
+    row: dict[str, object] = {"file": f"{stem}.txt"}
+    with (folder / f"{stem}.txt").open("wb") as file:
+        file.writelines(links_lines(trial.recording))
+    if trial.name != stem:
+        row["name"] = " ".join(trial.name.splitlines())
+    if trial.position is not None:
+        row["x"], row["y"] = map(float, trial.position)
+    if trial.path is not None:
+        row["path"] = f"{stem}.path.csv"
+        write_path(folder / f"{stem}.path.csv", trial.path)
+    return row
+
+
+def write_path(file: Path, path: NDArray[np.float64]) -> None:
+    points = ({"time": time, "x": x, "y": y} for time, x, y in path.tolist())
+    write_table(file, ("time", "x", "y"), points)
+
+
+def file_stem(name: str, taken: set[str] | None = None) -> str:
+    """A name as one that every file system takes; it differs from, and joins, those ``taken``."""
+    base = re.sub(r"[^A-Za-z0-9_-]+", "-", name)[:80].strip("-") or "trial"
+    if _WINDOWS_DEVICES.match(base):
+        base += "-trial"
+    stem, copy = base, 1
+    while taken is not None and stem.casefold() in taken:
+        copy += 1
+        stem = f"{base}-{copy}"
+    if taken is not None:
+        taken.add(stem.casefold())
+    return stem

@@ -1,0 +1,129 @@
+"""Reading a whole recording, through the same decoders as a live port."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from locator.engine.errors import InputError
+from locator.engine.frames import Recording
+
+from .decoder import Stats
+from .detect import SAMPLE_BYTES, detect_format
+from .rows import RowsDecoder
+from .streams import FORMATS, FrameStream, open_stream
+from .tables import Source, located, opened
+
+MAX_READINGS = 250_000_000  # A byte each: 17 hours of 28 nodes at 5 frames/s.
+MAX_FRAMES = 10_000_000
+_CHUNK_BYTES = 1 << 18
+_HOPELESS = 10_000  # Bad records after which a mostly bad file is not read to its end.
+_RECURRING = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """``damaged`` counts the records that were skipped; ``warnings`` says where and why."""
+
+    recording: Recording
+    format: str
+    damaged: int
+    warnings: list[str]
+
+
+def read_recording(
+    source: Source,
+    nodes: Sequence[str],
+    channels: Sequence[int] | None = None,
+    format: str | None = None,
+    name: str | None = None,
+    **options: Any,
+) -> Reading:
+    """Read a recording of ``nodes``, and put it on the site's ``channels`` if they are given."""
+    with opened(source, name) as (file, name):
+        head = file.read(max(SAMPLE_BYTES, 400 * len(nodes) ** 2))
+        with located(name):
+            format = format or _detect(head, len(nodes))
+            stream = open_stream(format, nodes, **options)
+        recording = _gather(_parts(stream, head, file, name), stream, name)
+    _check(stream, name)
+    with located(name):
+        recording = recording.aligned(nodes, channels or recording.channels)
+    return Reading(recording, format, stream.stats.bad, _warnings(stream.stats, name))
+
+
+def _detect(head: bytes, nodes: int) -> str:
+    if not head.strip():
+        raise InputError("the file is empty")
+    if format := detect_format(head, nodes):
+        return format
+    raise InputError(
+        f"from line 1 on, it is in none of the formats {', '.join(FORMATS)} (text must be UTF-8)"
+    )
+
+
+def _parts(stream: FrameStream, head: bytes, file: BinaryIO, name: str) -> Iterator[Recording]:
+    # A few bytes can make a whole frame, so a large mesh is fed less at a time.
+    step = min(_CHUNK_BYTES, max(1024, 2**27 // len(stream.nodes) ** 2))
+    data = head
+    while data:
+        for start in range(0, len(data), step):
+            stream.push(data[start : start + step])
+            yield stream.take()
+        if stream.stats.bad > _HOPELESS + stream.stats.good:
+            _check(stream, name)
+        data = file.read(_CHUNK_BYTES)
+    stream.end()
+    yield stream.take()
+
+
+def _gather(parts: Iterator[Recording], stream: FrameStream, name: str) -> Recording:
+    """Join the parts in a buffer that grows in place, so the readings are in memory once."""
+    times, readings, channels = bytearray(), bytearray(), stream.channels
+
+    def so_far() -> Recording:
+        shape = len(times) // 8, len(channels), len(stream.nodes), len(stream.nodes)
+        rss = np.frombuffer(readings, np.int8).reshape(shape)
+        return Recording(np.frombuffer(times), rss, stream.nodes, channels)
+
+    for part in filter(len, parts):
+        frames = stream.stats.frames
+        if frames > MAX_FRAMES or frames * part.rss[0].size > MAX_READINGS:
+            raise InputError(
+                f"{name}: more than the limit of {MAX_FRAMES:,} frames or {MAX_READINGS:,} "
+                "readings; split it"
+            )
+        if part.channels != channels:
+            if readings:
+                readings = bytearray(so_far().aligned(part.nodes, part.channels).rss.data)
+            channels = part.channels
+        times += part.times.tobytes()
+        readings += part.rss.tobytes()
+    return so_far()
+
+
+def _check(stream: FrameStream, name: str) -> None:
+    """Refuse a file that is mostly wrong: what is left of it cannot be trusted either."""
+    stats, decoder = stream.stats, stream.decoder
+    if stats.bad > stats.good or (stats.bad and not stats.frames):
+        share = f"{stats.bad:,} of {stats.bad + stats.good:,} records are unreadable"
+        raise InputError(f"{name}, {stats.problems[0]}; {share}")
+    if not stats.frames:
+        detail = f", {stats.first_foreign}; there are" if stats.first_foreign else ":"
+        raise InputError(f"{name}{detail} no readings of this site's nodes")
+    # A stranger in every round means that the ids are off, and with them every column.
+    strangers = decoder.strangers.values() if isinstance(decoder, RowsDecoder) else []
+    if max(strangers, default=0) >= max(_RECURRING, stats.frames / 2):
+        raise InputError(f"{name}, {stats.first_foreign}, round after round; check the nodes' ids")
+
+
+def _warnings(stats: Stats, name: str) -> list[str]:
+    warnings = [f"{name}: {note}" for note in stats.notes]
+    if stats.bad:
+        records = "record" if stats.bad == 1 else "records"
+        warnings += [f"{name}, {problem}" for problem in stats.problems]
+        warnings.append(f"{name}: skipped {stats.bad:,} damaged {records}")
+    if stats.foreign:
+        warnings.append(f"{name}, {stats.first_foreign}; skipped {stats.foreign:,} such records")
+    return warnings
