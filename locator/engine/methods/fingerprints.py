@@ -68,7 +68,7 @@ def _median(frames: NDArray) -> NDArray:
 
 
 def _robust_moments(cells: list[NDArray], bins: NDArray) -> tuple[NDArray, NDArray, NDArray, float]:
-    """Means, variances, the numbers of readings that were not outliers, and the outliers' density."""
+    """Means, variances, the counts of trusted readings, and the outliers' density."""
     means = np.array([_median(frames) for frames in cells])
     usual = _median(means)
     sample = np.concatenate(

@@ -33,8 +33,3 @@ class CompleteLinks(Method):
     def _vectors(self, frames: Frames) -> Frames:
         """(n, links)."""
         return (self._centred(frames) + self.link_means_)[:, self.heard_]
-
-
-def squared_distances(vectors: NDArray, others: NDArray) -> NDArray:
-    lengths = np.vecdot(vectors, vectors)[:, None] + np.vecdot(others, others)
-    return np.maximum(lengths - 2 * vectors @ others.T, 0)

@@ -1,4 +1,4 @@
-"""Sparse representation: a frame is a mix of a few training frames, and their cells are occupied."""
+"""Sparse representation: a frame is a mix of a few training frames, whose cells are occupied."""
 
 from dataclasses import dataclass
 
@@ -84,10 +84,10 @@ class Omp(SparseCoding):
 
 @dataclass(eq=False, repr=False)
 class Bp(SparseCoding):
-    """The exact fit of least l1 norm."""
+    """The exact fit of least l1 norm, in which a link's error counts as one more atom."""
 
     def _prepare(self) -> None:
         self._solver = BasisPursuit(self.dictionary_)
 
     def _code(self, signals: NDArray) -> NDArray:
-        return self._solver.solve(signals, tol=1e-2)
+        return self._solver.solve(signals)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .base import Progress
-from .links import CompleteLinks, Frames, squared_distances
+from .links import CompleteLinks, Frames
 from .options import option
 
 
@@ -34,7 +34,8 @@ class Svm(CompleteLinks):
     def _kernel(self, vectors: NDArray, others: NDArray) -> NDArray:
         if self.kernel == "linear":
             return vectors @ others.T / self.width_
-        return np.exp(-squared_distances(vectors, others) / self.width_)
+        lengths = np.vecdot(vectors, vectors)[:, None] + np.vecdot(others, others)
+        return np.exp((2 * vectors @ others.T - lengths) / self.width_)
 
     def _scores(self, frames: Frames) -> NDArray:
         cells = len(self.trained_)

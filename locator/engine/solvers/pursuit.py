@@ -41,36 +41,44 @@ class MatchingPursuit:
 
 
 class BasisPursuit:
-    """Minimises ``||alpha||_1`` subject to ``D alpha = y``, by ADMM on many signals at once.
+    """Minimises ``||alpha||_1 + ||e||_1`` subject to ``D alpha + e = y``, by ADMM.
 
-    Where no code fits ``y`` exactly, the constraint is on ``y``'s projection onto D's columns.
+    This is basis pursuit on [D I]. Without ``e`` a tall D has no exact fit, and a nearly square
+    one fits the noise with hundreds of atoms.
     """
 
     def __init__(self, dictionary: NDArray) -> None:
-        left, singular, right = np.linalg.svd(np.asarray(dictionary, float), full_matrices=False)
-        kept = singular > singular[0] * 1e-6
-        self._rows, self._inverse = right[kept], left[:, kept] / singular[kept]
+        matrix = np.asarray(dictionary, np.float64)
+        wide = matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
+        ridge = np.linalg.solve(np.eye(len(wide)) + wide @ wide.T, wide)
+        self._atoms = matrix.T.astype(np.float32)
+        self._ridge = (ridge if wide is matrix else ridge.T).astype(np.float32)
 
-    def solve(self, signals: NDArray, tol: float = 1e-3, steps: int = 5000) -> NDArray[np.float64]:
-        """(n, k) exact fits of (m, k) ``signals``, with l1 norms within ``tol`` of the least."""
-        rows = self._rows
-        shortest = signals.T @ self._inverse @ rows
-        result, going = shortest.copy(), np.arange(len(shortest))
-        threshold = 0.5 * np.abs(shortest).mean(axis=1, keepdims=True) + 1e-300
-        state = shortest.copy()
+    def solve(self, signals: NDArray, tol: float = 1e-2, steps: int = 5000) -> NDArray[np.float64]:
+        """(n, k) for (m, k) ``signals``, each with an objective within ``tol`` of the least."""
+        atoms, width = self._atoms, len(self._atoms)
+        targets = signals.T.astype(np.float32)
+        result, going = np.zeros((len(targets), width)), np.arange(len(targets))
+        state = self._nearest_fit(np.zeros((len(targets), sum(atoms.shape)), np.float32), targets)
+        threshold = np.abs(state).mean(axis=1, keepdims=True)
         for step in range(1, steps + 1):
-            dual = state.clip(-threshold, threshold)
-            reflected = state - 2 * dual
-            fit = shortest + reflected - reflected @ rows.T @ rows
-            state += 1.7 * (fit - state + dual)
-            if step % 20 and step < steps:
+            slopes = state.clip(-threshold, threshold)
+            fit = self._nearest_fit(state - 2 * slopes, targets)
+            moved = fit - state + slopes
+            state += 1.7 * moved
+            if step % 10 and step < steps:
                 continue
-            dual = dual @ rows.T @ rows
-            bound = np.vecdot(dual, shortest) / (np.abs(dual).max(axis=1) + 1e-300)
-            result[going], left = fit, (1 - tol) * np.abs(fit).sum(axis=1) > bound
+            dual = (moved + slopes)[:, width:]
+            largest = np.abs(np.hstack([dual @ atoms.T, dual])).max(axis=1)
+            bound = np.vecdot(dual, targets) / (largest + 1e-30)
+            result[going], left = fit[:, :width], (1 - tol) * np.abs(fit).sum(axis=1) > bound
             if not left.any():
                 break
-            going, shortest, threshold, state = (
-                array[left] for array in (going, shortest, threshold, state)
-            )
+            going, targets, threshold, state = (a[left] for a in (going, targets, threshold, state))
         return result.T
+
+    def _nearest_fit(self, points: NDArray, targets: NDArray) -> NDArray:
+        """Project rows of [alpha, e] onto the constraint."""
+        alpha, errors = np.hsplit(points, [len(self._atoms)])
+        alpha = alpha + (targets - errors - alpha @ self._atoms) @ self._ridge
+        return np.hstack([alpha, targets - alpha @ self._atoms])

@@ -1,0 +1,105 @@
+"""BE-CNN: convolutions over the frame as an image, every layer's maps concatenated, softmax."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .base import Progress
+from .links import Frames
+from .network import NeuralMethod, Weights, affine, layer, output_layer
+from .options import option
+
+
+@dataclass(frozen=True)
+class Convolutions:
+    """The network. Each layer halves the image, by its stride or by 2 x 2 max pooling."""
+
+    kernels: tuple[int, ...]
+    pooling: bool
+
+    def logits(self, xp: Any, weights: Weights, maps: Any, mask: Any = 1) -> Any:
+        """``maps`` is (n, N, N, C); ``mask`` is dropout's factor for each feature."""
+        features = []
+        for depth, kernel in enumerate(self.kernels):
+            windows = _windows(xp, maps, kernel, 1 if self.pooling else 2)
+            rows = affine(weights, f"conv{depth}", windows.reshape(-1, windows.shape[-1]))
+            maps = xp.where(rows > 0, rows, 0).reshape(*windows.shape[:-1], -1)
+            if self.pooling:
+                maps = _pool(xp, maps)
+            features.append(maps.reshape(len(maps), -1))
+        return affine(weights, "out", xp.concatenate(features, axis=1) * mask)
+
+
+def _windows(xp: Any, maps: Any, kernel: int, stride: int) -> Any:
+    """(n, H', W', kernel^2 C): the zero-padded windows, which make a convolution one product."""
+    size = maps.shape[1]
+    margin = ((kernel - 1) // 2, kernel // 2)
+    padded = xp.pad(maps, ((0, 0), margin, margin, (0, 0)))
+    strips = xp.concatenate([padded[:, :, k : k + size : stride] for k in range(kernel)], axis=-1)
+    return xp.concatenate([strips[:, k : k + size : stride] for k in range(kernel)], axis=-1)
+
+
+def _pool(xp: Any, maps: Any) -> Any:
+    count, size, _, filters = maps.shape
+    half, edge = (size + 1) // 2, (0, size % 2)
+    padded = xp.pad(maps, ((0, 0), edge, edge, (0, 0)))
+    return padded.reshape(count, half, 2, half, 2, filters).max(axis=(2, 4))
+
+
+@dataclass(eq=False, repr=False)
+class Cnn(NeuralMethod):
+    """The defaults are the paper's Table 3. A site's radio channels are the image's channels."""
+
+    kernels: tuple[int, ...] = option((9, 3), "Each layer's kernel size; so also the depth.", 1, 15)
+    filters: int = option(32, "Filters in each layer.", 1, 128)
+    subsampling: str = option("stride", "How a layer halves the image.", choices=("stride", "pool"))
+    dropout: float = option(0.4, "The share of features dropped in training.", 0, 0.95)
+    epochs: int = option(100, "Passes over the training frames.", 1, 2000)
+    batch: int = option(300, "The most frames in a step.", 1, 2000)
+    learning_rate: float = option(1e-4, "Adam's step size.", 1e-6, 1)
+
+    @property
+    def _network(self) -> Convolutions:
+        # A wider kernel than this would only ever see padding with its edges.
+        widest = 2 * int(self.frame_shape_[-1]) - 1
+        kernels = tuple(min(int(kernel), widest) for kernel in np.ravel(self.kernels))
+        return Convolutions(kernels, self.subsampling == "pool")
+
+    def _fit(self, frames: Frames, labels: NDArray, progress: Progress) -> None:
+        from . import training
+
+        images = np.moveaxis(self._learn_images(frames), 1, -1)
+        rng = np.random.default_rng(self.seed)
+        weights = self._first_weights(rng)
+        importance, features = training.balance(labels), len(weights["out"])
+
+        def report(epoch: int) -> None:
+            progress(epoch / self.epochs, f"Training, epoch {epoch + 1} of {self.epochs}")
+
+        def feed() -> Iterator[tuple]:
+            for rows in training.batches(rng, len(images), self.batch, self.epochs, report):
+                yield images[rows], labels[rows], importance[rows], self._mask(rng, rows, features)
+
+        loss = training.classification_loss
+        self._keep(training.descend(loss, self._network, weights, feed(), self.learning_rate))
+
+    def _first_weights(self, rng: np.random.Generator) -> Weights:
+        channels, size, _ = self.frame_shape_.tolist()
+        weights, features = {}, 0
+        for depth, kernel in enumerate(self._network.kernels):
+            weights |= layer(rng, f"conv{depth}", kernel * kernel * channels, self.filters, gain=1)
+            channels, size = self.filters, (size + 1) // 2
+            features += size * size * channels
+        return weights | output_layer(features, len(self.trained_))
+
+    def _mask(self, rng: np.random.Generator, rows: NDArray, features: int) -> NDArray:
+        """Dropout from a random byte a feature, at a tenth of the cost of a random float."""
+        count, dropped = len(rows) * features, round(256 * self.dropout)
+        draws = rng.bit_generator.random_raw(count // 8 + 1).view(np.uint8)[:count]
+        return (draws >= dropped).reshape(-1, features) * np.float32(256 / (256 - dropped))
+
+    def _logits(self, weights: Weights, images: Frames) -> NDArray:
+        return self._network.logits(np, weights, np.moveaxis(images, 1, -1))
