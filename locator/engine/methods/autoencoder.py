@@ -39,7 +39,7 @@ class Encoder:
 class Autoencoder(NeuralMethod):
     layers: tuple[int, ...] = option((200, 100, 50), "The encoder's layer widths.", 1, 2000)
     epochs: int = option(50, "Passes to reconstruct, and as many again to classify.", 1, 2000)
-    batch: int = option(100, "The most frames in a step.", 1, 2000)
+    batch: int = option(100, "About how many frames make a step.", 1, 2000)
     learning_rate: float = option(1e-3, "Adam's step size.", 1e-6, 1)
 
     def _fit(self, frames: Frames, labels: NDArray, progress: Progress) -> None:

@@ -19,9 +19,10 @@ class Convolutions:
 
     kernels: tuple[int, ...]
     pooling: bool
+    dropout: float
 
-    def logits(self, xp: Any, weights: Weights, maps: Any, mask: Any = 1) -> Any:
-        """``maps`` is (n, N, N, C); ``mask`` is dropout's factor for each feature."""
+    def logits(self, xp: Any, weights: Weights, maps: Any, draws: Any = None) -> Any:
+        """``maps`` is (n, N, N, C). In training, ``draws`` has a random byte for each feature."""
         features = []
         for depth, kernel in enumerate(self.kernels):
             windows = _windows(xp, maps, kernel, 1 if self.pooling else 2)
@@ -30,7 +31,10 @@ class Convolutions:
             if self.pooling:
                 maps = _pool(xp, maps)
             features.append(maps.reshape(len(maps), -1))
-        return affine(weights, "out", xp.concatenate(features, axis=1) * mask)
+        joined = xp.concatenate(features, axis=1)
+        if draws is not None:
+            joined = xp.where(draws >= round(256 * self.dropout), joined / (1 - self.dropout), 0)
+        return affine(weights, "out", joined)
 
 
 def _windows(xp: Any, maps: Any, kernel: int, stride: int) -> Any:
@@ -58,7 +62,7 @@ class Cnn(NeuralMethod):
     subsampling: str = option("stride", "How a layer halves the image.", choices=("stride", "pool"))
     dropout: float = option(0.4, "The share of features dropped in training.", 0, 0.95)
     epochs: int = option(100, "Passes over the training frames.", 1, 2000)
-    batch: int = option(300, "The most frames in a step.", 1, 2000)
+    batch: int = option(300, "About how many frames make a step.", 1, 2000)
     learning_rate: float = option(1e-4, "Adam's step size.", 1e-6, 1)
 
     @property
@@ -66,7 +70,7 @@ class Cnn(NeuralMethod):
         # A wider kernel than this would only ever see padding with its edges.
         widest = 2 * int(self.frame_shape_[-1]) - 1
         kernels = tuple(min(int(kernel), widest) for kernel in np.ravel(self.kernels))
-        return Convolutions(kernels, self.subsampling == "pool")
+        return Convolutions(kernels, self.subsampling == "pool", self.dropout)
 
     def _fit(self, frames: Frames, labels: NDArray, progress: Progress) -> None:
         from . import training
@@ -81,7 +85,9 @@ class Cnn(NeuralMethod):
 
         def feed() -> Iterator[tuple]:
             for rows in training.batches(rng, len(images), self.batch, self.epochs, report):
-                yield images[rows], labels[rows], importance[rows], self._mask(rng, rows, features)
+                words = rng.bit_generator.random_raw((*rows.shape, features // 8 + 1))
+                draws = words.view(np.uint8)[..., :features]
+                yield images[rows], labels[rows], importance[rows], draws
 
         loss = training.classification_loss
         self._keep(training.descend(loss, self._network, weights, feed(), self.learning_rate))
@@ -94,12 +100,6 @@ class Cnn(NeuralMethod):
             channels, size = self.filters, (size + 1) // 2
             features += size * size * channels
         return weights | output_layer(features, len(self.trained_))
-
-    def _mask(self, rng: np.random.Generator, rows: NDArray, features: int) -> NDArray:
-        """Dropout from a random byte a feature, at a tenth of the cost of a random float."""
-        count, dropped = len(rows) * features, round(256 * self.dropout)
-        draws = rng.bit_generator.random_raw(count // 8 + 1).view(np.uint8)[:count]
-        return (draws >= dropped).reshape(-1, features) * np.float32(256 / (256 - dropped))
 
     def _logits(self, weights: Weights, images: Frames) -> NDArray:
         return self._network.logits(np, weights, np.moveaxis(images, 1, -1))
