@@ -13,6 +13,7 @@ class SteadyClock:
     def __init__(self, stats: Stats) -> None:
         self._stats = stats
         self._last: float | None = None
+        self.set_back = False
         self._step = 0.0
         self._shift = 0.0
         self._doubted: RawFrame | None = None
@@ -41,6 +42,7 @@ class SteadyClock:
             return []
         if time < last:
             self._stats.note(f"the clock goes back from {last:.3f} s to {time:.3f} s; times run on")
+            self.set_back = True
             self._shift = self._last + self._step - time
         return [self._accept(time, readings)]
 

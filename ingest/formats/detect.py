@@ -38,7 +38,7 @@ def detect_format(sample: bytes, nodes: int | None = None) -> str | None:
 def _line_format(line: str, nodes: int | None) -> str | None:
     if espcsi.MARK in line:
         return "espcsi"
-    if xandem.OLD_MARK in line:
+    if xandem.OLD_MARK in line.lower():
         return "xandem"
     line = line.rstrip(fields.LINE_END)
     row = line.split(fields.separator_of(line.rpartition(" ")[0] or line))

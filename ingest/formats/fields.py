@@ -106,14 +106,9 @@ def seconds(text: str) -> float:
         except ValueError:
             raise InputError(f"the time {shown(text)} is neither seconds nor ISO 8601") from None
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not -LATEST_TIME < value < LATEST_TIME:
-        value = number(text, "the time")
-        if abs(value) >= LATEST_TIME:
-            raise InputError(f"the time {shown(text)} is too large to be in seconds")
+    value = number(text, "the time")
+    if abs(value) >= LATEST_TIME:
+        raise InputError(f"the time {shown(text)} is too large to be in seconds")
     return value
 
 

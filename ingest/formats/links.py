@@ -17,7 +17,7 @@ from .lines import LineDecoder
 UNIX_SECONDS = (1e9, 1e11)  # From the year 2001; a time outside this is in milliseconds.
 # What our own files start with. Their readings are under their true channels already.
 HEADER = "# channels {channels} / time in {unit}"
-_HEADER = re.compile(r'"?# channels ((?:\d{1,5} )+)/ time in (seconds|milliseconds)')
+_HEADER = re.compile(r'"?# channels ((?:[0-9]{1,5} ){1,32})/ time in (seconds|milliseconds)')
 _DECISIVE = 2.0
 
 
@@ -30,12 +30,15 @@ class WholeRounds:
         self.frames: list[RawFrame] = []
         self.channels: tuple[int, ...] = ()
         self.as_reported = False  # Whether the previous-channel rule is still to be applied.
+        # Held until a second line is as wide: cut off at a channel's end, it would pass for whole.
+        self.first: list[RawFrame] = []
         self._nodes = nodes
         transmitters, receivers = np.nonzero(~np.eye(nodes, dtype=bool))
         self._places = receivers * nodes + transmitters
 
     def flush(self) -> None:
-        pass
+        self.frames.extend(self.first)
+        self.first = []
 
     def readings(self, frames: Sequence[RawFrame]) -> NDArray[np.int8]:
         columns = np.frombuffer(b"".join([readings for _, readings in frames]), np.int8)
@@ -56,23 +59,27 @@ class LinksDecoder(LineDecoder[RawFrame]):
         self.assembler = WholeRounds(len(nodes))
         self._named = tuple(channels or ())
         self._reading = fields.Memo(fields.reading).__getitem__
-        self._in_seconds: bool | None = None
-        self._width = 0
+        self._in_seconds = self._is_ours = False
 
     def parse(self, line: str) -> RawFrame | None:
         line = line.rstrip(fields.LINE_END)
-        if not self._width:
+        if not self.width:
             return self._parse_first(line)
         row = line.split(self.separator)
-        if len(row) != self._width:
-            raise InputError(f"{len(row)} columns where the other lines have {self._width}")
-        return self._time(row.pop()), bytes(map(self._reading, row))
+        if len(row) > self.width and self.assembler.first:
+            return self._parse_first(line)
+        if len(row) != self.width:
+            raise InputError(f"{len(row)} columns where the other lines have {self.width}")
+        frame = self._time(row.pop()), bytes(map(self._reading, row))
+        if self.assembler.first:
+            self.assembler.flush()
+        return frame
 
     def _parse_first(self, line: str) -> RawFrame | None:
         """The first whole line settles the separator, the channels and the clock's unit."""
-        if header := _HEADER.match(line):
+        if not self.width and (header := _HEADER.match(line)):
             self._named = tuple(dict.fromkeys(map(int, header[1].split())))
-            self._in_seconds = header[2] == "seconds"
+            self._in_seconds, self._is_ours = header[2] == "seconds", True
             return None
         separator = fields.separator_of(line.rpartition(" ")[0] or line)
         row = line.split(separator)
@@ -82,15 +89,21 @@ class LinksDecoder(LineDecoder[RawFrame]):
                 f"{len(row)} columns where {len(self.nodes)} nodes need {self._links} "
                 "for each channel, and a time"
             )
-        readings = bytes(map(self._reading, row[:-1]))
-        stamp = fields.number(row[-1], "the time")
-        self.separator, self._width = separator, len(row)
-        self.assembler.channels = self._named or tuple(range(count))
-        if self._in_seconds is None:
+        readings, rounds = bytes(map(self._reading, row[:-1])), self.assembler
+        if not self._is_ours:
+            stamp = fields.number(row[-1], "the time")
             self._in_seconds = UNIX_SECONDS[0] <= stamp < UNIX_SECONDS[1]
-            rss = self.assembler.readings([(0.0, readings)])[0]
-            self.assembler.as_reported = _needs_rule(rss, expected=not self._in_seconds)
-        return self._time(row[-1]), readings
+        frame = self._time(row[-1]), readings
+        if rounds.first:
+            self.stats.good -= 1
+            self.stats.reject("the first line", "it is cut off")
+        self.separator, self.width = separator, len(row)
+        rounds.channels, rounds.as_reported = self._named or tuple(range(count)), False
+        if not self._is_ours:
+            rounds.as_reported = _needs_rule(rounds.readings([frame])[0], not self._in_seconds)
+        rounds.first, self.started = [frame], True
+        self.stats.good += 1
+        return None
 
     def _time(self, text: str) -> float:
         value = fields.number(text, "the time")
@@ -103,7 +116,8 @@ class LinksDecoder(LineDecoder[RawFrame]):
         return value
 
     def assemble(self, records: Iterable[RawFrame]) -> None:
-        self.assembler.frames.extend(records)
+        for frame in records:
+            self.assembler.frames.append(frame)
 
 
 def _decimal(text: str) -> Decimal:

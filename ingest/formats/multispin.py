@@ -79,7 +79,7 @@ class MultispinDecoder(Decoder):
             raise InputError(f"multispin hops over channels 11 to 26, not {list(channels or ())}")
         if variant not in (None, *VARIANTS):
             raise InputError(f"the variant is {' or '.join(VARIANTS)}, not {variant!r}")
-        if slots is not None and not 2 <= slots <= MOST_SLOTS:
+        if slots is not None and slots not in range(2, MOST_SLOTS + 1):
             raise InputError(f"slots is from 2 to {MOST_SLOTS}, not {slots}")
         self.assembler = RoundAssembler(len(nodes), channels, self.stats)
         self._variants = VARIANTS if variant is None else (variant,)

@@ -1,7 +1,10 @@
 """``csv``: one reading a line, under the header ``time,tx,rx,rss`` with an optional ``channel``."""
 
+import math
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
+from contextlib import suppress
+from itertools import repeat
+from operator import add
 
 from locator.engine.errors import InputError
 
@@ -18,50 +21,55 @@ MAX_CHANNEL_NUMBER = 65_535
 
 class CsvDecoder(LineDecoder[LinkReading]):
     assembler: ScanAssembler
+    by_column = True
 
     def __init__(self, nodes: Sequence[str], channels: Sequence[int] | None = None) -> None:
         super().__init__(nodes)
         self.assembler = ScanAssembler(len(nodes), channels, self.stats)
-        self._only_channel = str(channels[0] if channels else 0)
+        self._only_channel = channels[0] if channels else 0
         self._transmitters = places = fields.node_places(nodes)
         self._receivers = fields.Memo(lambda text: places[text] * len(nodes))
         self._readings = fields.Memo(fields.reading)
         self._planes = fields.Memo(self._plane)
         self._header: Header | None = None
-        self._width = 0
-        self._stamp: str | None = None
-        self._time = 0.0
+        self._timeless = False
 
     def _plane(self, text: str) -> int:
         return self.assembler.plane(fields.whole(text, "the channel", 0, MAX_CHANNEL_NUMBER))
 
     def _use(self, header: Header) -> None:
         if "time" not in header.columns and self.now is None:
+            self._timeless = True
             raise InputError("the header has no time column")
-        self._header, self._width, self.separator = header, header.width, header.separator
-        self._pick = itemgetter(*(header.columns[name] for name in REQUIRED))
-        self._time_at, self._channel_at = (header.columns.get(name, -1) for name in OPTIONAL)
+        self._header, self.width, self.separator = header, header.width, header.separator
+        self._columns = header.columns
 
     def parse(self, line: str) -> LinkReading | None:
         row = line.split(self.separator)
-        if len(row) == self._width:
+        if self.width and len(row) == self.width and '"' not in line:
             try:
                 return self._read(row)
+            except fields.UnknownNodeError:
+                raise
             except InputError:
-                pass  # It may be quoted, or a header; if not, the error comes again.
+                pass  # It may be a header; if not, the error comes again.
         return self._parse_carefully(line)
 
     def _read(self, row: list[str]) -> LinkReading:
-        transmitter, receiver, reading = self._pick(row)
-        if self._time_at < 0:
-            self._time = self.now or 0.0
-        elif row[self._time_at] != self._stamp:
-            self._time = fields.seconds(row[self._time_at])
-            self._stamp = row[self._time_at]
-        value = self._readings[reading]
-        link = self._transmitters[transmitter] + self._receivers[receiver]
-        channel = row[self._channel_at] if self._channel_at >= 0 else self._only_channel
-        return self._time, link + self._planes[channel], value
+        (reading,) = self.read_cells(row, len(row))
+        return reading
+
+    def read_cells(self, cells: list[str], width: int) -> Iterable[LinkReading]:
+        column = {name: cells[at::width] for name, at in self._columns.items()}
+        times = _times(column["time"]) if "time" in column else repeat(self.now or 0.0)
+        values = list(map(self._readings.__getitem__, column["rss"]))
+        transmitters = map(self._transmitters.__getitem__, column["tx"])
+        links = list(map(add, transmitters, map(self._receivers.__getitem__, column["rx"])))
+        if "channel" in column:
+            links = list(map(add, links, map(self._planes.__getitem__, column["channel"])))
+        else:
+            self.assembler.plane(self._only_channel)
+        return zip(times, links, values, strict=False)
 
     def _parse_carefully(self, line: str) -> LinkReading | None:
         if header := find_header(line, REQUIRED, OPTIONAL):
@@ -72,8 +80,8 @@ class CsvDecoder(LineDecoder[LinkReading]):
                 raise InputError("no header with the columns time, tx, rx, rss comes before it")
             return self._parse_headerless(line)
         row = fields.split(line, self.separator)
-        if len(row) <= max(self._header.columns.values()) or any(row[self._width :]):
-            raise InputError(f"{len(row)} columns where the header has {self._width}")
+        if len(row) <= max(self._header.columns.values()) or any(row[self.width :]):
+            raise InputError(f"{len(row)} columns where the header has {self.width}")
         return self._read(row)
 
     def _parse_headerless(self, line: str) -> LinkReading:
@@ -83,7 +91,7 @@ class CsvDecoder(LineDecoder[LinkReading]):
         if header is None:
             raise InputError(f"{len(row)} columns and no header; expected tx,rx,rss")
         self._use(header)
-        self._header, self._width = None, 0
+        self._header, self.width = None, 0
         reading = self._read(row)
         if self.started:
             self._use(header)
@@ -93,10 +101,21 @@ class CsvDecoder(LineDecoder[LinkReading]):
         self.assembler.add(records)
 
     def is_remark(self, line: str) -> bool:
-        return line.startswith("#") or (self._header is None and super().is_remark(line))
+        title = self._header is None and not self._timeless and super().is_remark(line)
+        return title or line.startswith("#")
 
     def reject(self, place: str, cause: object) -> None:
         if isinstance(cause, fields.UnknownNodeError):  # A scan lists the neighbours' radios too.
             self.stats.pass_over(place, cause)
         else:
             super().reject(place, cause)
+
+
+def _times(stamps: list[str]) -> list[float]:
+    """Times that repeat are looked up; plain numbers that do not are converted all at once."""
+    if stamps[:1] != stamps[1:2]:
+        with suppress(ValueError):
+            times = list(map(float, stamps))
+            if math.hypot(*times) < fields.LATEST_TIME:  # Which neither NaN nor infinity is.
+                return times
+    return list(map(fields.Memo(fields.seconds).__getitem__, stamps))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,7 +11,9 @@ from locator.engine.errors import InputError
 from locator.engine.frames import Recording
 
 from .decoder import Stats
-from .detect import SAMPLE_BYTES, detect_format
+from .detect import detect_format
+from .mark import MarkFilter
+from .readings import CsvDecoder
 from .rows import RowsDecoder
 from .streams import FORMATS, FrameStream, open_stream
 from .tables import Source, located, opened
@@ -30,6 +33,7 @@ class Reading:
     format: str
     damaged: int
     warnings: list[str]
+    simulated: bool = False
 
 
 def read_recording(
@@ -42,15 +46,17 @@ def read_recording(
 ) -> Reading:
     """Read a recording of ``nodes``, and put it on the site's ``channels`` if they are given."""
     with opened(source, name) as (file, name):
-        head = file.read(max(SAMPLE_BYTES, 400 * len(nodes) ** 2))
+        marks = MarkFilter()
+        chunks = _chunks(file, marks)
+        head = next(chunks)
         with located(name):
             format = format or _detect(head, len(nodes))
             stream = open_stream(format, nodes, **options)
-        recording = _gather(_parts(stream, head, file, name), stream, name)
+        recording = _gather(_parts(stream, chain([head], chunks), name), stream, name)
     _check(stream, name)
     with located(name):
         recording = recording.aligned(nodes, channels or recording.channels)
-    return Reading(recording, format, stream.stats.bad, _warnings(stream.stats, name))
+    return Reading(recording, format, stream.stats.bad, _warnings(stream.stats, name), marks.seen)
 
 
 def _detect(head: bytes, nodes: int) -> str:
@@ -63,17 +69,21 @@ def _detect(head: bytes, nodes: int) -> str:
     )
 
 
-def _parts(stream: FrameStream, head: bytes, file: BinaryIO, name: str) -> Iterator[Recording]:
+def _chunks(file: BinaryIO, marks: MarkFilter) -> Iterator[bytes]:
+    while data := file.read(_CHUNK_BYTES):
+        yield marks.feed(data)
+    yield b""
+
+
+def _parts(stream: FrameStream, chunks: Iterator[bytes], name: str) -> Iterator[Recording]:
     # A few bytes can make a whole frame, so a large mesh is fed less at a time.
     step = min(_CHUNK_BYTES, max(1024, 2**27 // len(stream.nodes) ** 2))
-    data = head
-    while data:
+    for data in chunks:
         for start in range(0, len(data), step):
             stream.push(data[start : start + step])
             yield stream.take()
         if stream.stats.bad > _HOPELESS + stream.stats.good:
             _check(stream, name)
-        data = file.read(_CHUNK_BYTES)
     stream.end()
     yield stream.take()
 
@@ -112,6 +122,8 @@ def _check(stream: FrameStream, name: str) -> None:
     if not stats.frames:
         detail = f", {stats.first_foreign}; there are" if stats.first_foreign else ":"
         raise InputError(f"{name}{detail} no readings of this site's nodes")
+    if isinstance(decoder, CsvDecoder) and stream.clock.set_back:
+        raise InputError(f"{name}: {stats.notes[0].partition(';')[0]}; sort the lines by time")
     # A stranger in every round means that the ids are off, and with them every column.
     strangers = decoder.strangers.values() if isinstance(decoder, RowsDecoder) else []
     if max(strangers, default=0) >= max(_RECURRING, stats.frames / 2):

@@ -17,7 +17,7 @@ LONGEST_PAUSE = 10.0  # Seconds of silence that end a round wherever it stands.
 REPEAT_SECONDS = 0.5
 REORDER_SECONDS = 1.0
 MOST_PLACES_LATE = 8
-ORDER_EVIDENCE = 64
+ORDER_TRUST, ORDER_EVIDENCE = 4, 64  # The score for order at first, and at most.
 
 
 class RoundAssembler:
@@ -27,6 +27,8 @@ class RoundAssembler:
     again, or when the slots start over. Packet counters play no part, so they may wrap or restart.
     A round with holes is held for a few reports of the next, in case the missing ones are late.
     """
+
+    complete = False  # A full round leaves at once.
 
     def __init__(self, nodes: int, channels: Sequence[int] | None, stats: Stats) -> None:
         self.frames: list[RawFrame] = []
@@ -44,9 +46,12 @@ class RoundAssembler:
         self._previous = [self._blank] * self._size
         self._held_time: float | None = None  # The previous round's, while it is held.
         self._filled, self._slot, self._time = 0, -1, 0.0
-        self._order = 0  # Rises while slots rise; negative if nodes do not report in order.
+        self._order = ORDER_TRUST
 
-    complete = False  # A full round leaves at once.
+    @property
+    def _ordered(self) -> bool:
+        """Whether the nodes report in the order of the node list. If not, only repeats count."""
+        return self._order + self._filled >= 0
 
     def add(self, reports: Iterable[Report]) -> None:
         reports = iter(reports)
@@ -55,7 +60,7 @@ class RoundAssembler:
                 return
             self._end_learning(self._learner)
         first_slots, blank, size = self._first_slot, self._blank, self._size
-        reach = size - self._window
+        window, reach = self._window, size - self._window
         for time, channel, receiver, readings in reports:
             try:
                 slot = first_slots[channel] + receiver
@@ -72,11 +77,11 @@ class RoundAssembler:
             self._rows[slot] = readings
             self._slot = slot
             self._time = time
-            self._filled += 1
-            if self._held_time is not None and self._filled > self._window:
-                self._release()
-            if self._filled == size:
+            self._filled = filled = self._filled + 1
+            if filled == size:
                 self._end_round()
+            elif filled > window and self._held_time is not None:
+                self._release()
 
     def _reject_channel(self, channel: int) -> None:
         self._stats.good -= 1
@@ -89,11 +94,11 @@ class RoundAssembler:
         near = (self._slot - slot) % self._size <= self._window
         if near and self._absorb(waited, slot, readings):
             return False
-        ordered = self._order + self._filled >= 0
+        ordered = self._ordered
         if self._rows[slot] is not self._blank or waited >= LONGEST_PAUSE:
             self._end_round()
         elif slot < self._slot:
-            self._order = max(self._order - 4, -ORDER_EVIDENCE - self._size)
+            self._note_descent()
             if ordered:
                 self._end_round()
         return True
@@ -106,16 +111,21 @@ class RoundAssembler:
             repeated = rows[slot] == readings and waited < REPEAT_SECONDS
             self._stats.repeated += repeated
             return repeated
-        if waited > REORDER_SECONDS or self._order + self._filled < 0:
+        if waited > REORDER_SECONDS or not self._ordered:
             return False
         if not current and self._held_time is None:
             return False
         rows[slot] = readings
         self._stats.reordered += 1
+        self._note_descent()
         self._filled += current
         if self._filled == self._size:
             self._end_round()
         return True
+
+    def _note_descent(self) -> None:
+        """Each report counts one for order, so order is assumed while under a third descend."""
+        self._order = max(self._order - 3, -ORDER_EVIDENCE - self._size)
 
     def _end_round(self) -> None:
         if not self._filled:

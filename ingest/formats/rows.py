@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from locator.engine.errors import InputError
 
@@ -15,6 +16,7 @@ _COUNTED_STRANGERS = 256
 
 class RowsDecoder(LineDecoder[Report]):
     assembler: RoundAssembler
+    by_column = True
 
     def __init__(self, nodes: Sequence[str], channels: Sequence[int] | None = None) -> None:
         super().__init__(nodes)
@@ -23,24 +25,35 @@ class RowsDecoder(LineDecoder[Report]):
         self._clock_at = len(nodes) + 1
         self._places = fields.node_places(nodes)
         self._reading = fields.Memo(fields.reading_or_zero).__getitem__
-        self._hours = fields.Memo(lambda text: 3600 * fields.whole(text, "the hour", 0, 24))
-        self._minutes = fields.Memo(lambda text: 60 * fields.whole(text, "the minute", 0, 59))
-        self._seconds = fields.Memo(_second)
-        self._milliseconds = fields.Memo(lambda text: fields.whole(text, "the millisecond", 0, 999))
-        self._width = 0  # Of the lines so far: a shorter one is cut off, though it may parse.
-        self._time: float | None = None
+        self._units: list[fields.Memo[float]] = [  # Each gives milliseconds.
+            fields.Memo(lambda text: 3_600_000 * fields.whole(text, "the hour", 0, 24)),
+            fields.Memo(lambda text: 60_000 * fields.whole(text, "the minute", 0, 59)),
+            fields.Memo(lambda text: round(1000 * _second(text))),
+            fields.Memo(lambda text: fields.whole(text, "the millisecond", 0, 999)),
+        ]
+        self._latest = 0.0
 
     def parse(self, line: str) -> Report:
         line = line.rstrip(fields.LINE_END)
         row = line.split(self.separator)
-        if len(row) != self._width:
+        if len(row) != self.width:
             row = self._split_anew(line)
-        clock_at = self._clock_at
-        readings = bytes(map(self._reading, row[1:clock_at]))
-        receiver = self._places[row[0]]
-        time = self._read_clock(row[clock_at:]) if len(row) > clock_at else self.now or 0.0
-        self._width = len(row)
-        return time, 0, receiver, readings
+        (report,) = self.read_cells(row[:], len(row))
+        self.width = len(row)
+        return report
+
+    def read_cells(self, cells: list[str], width: int) -> Iterable[Report]:
+        count = len(self.nodes)
+        ids = cells[::width]
+        clock = [cells[column::width] for column in range(count + 1, width)]
+        for left in range(width, count + 1, -1):
+            del cells[left - 1 :: left]
+        del cells[:: count + 1]
+        data = bytes(map(self._reading, cells))
+        receivers = list(map(self._places.__getitem__, ids))
+        times = self._read_clock(*clock) if clock else repeat(self.now or 0.0)
+        vectors = [data[start : start + count] for start in range(0, len(data), count)]
+        return zip(times, repeat(0), receivers, vectors)
 
     def _split_anew(self, line: str) -> list[str]:
         separator = fields.separator_of(line)
@@ -48,8 +61,8 @@ class RowsDecoder(LineDecoder[Report]):
         widths = [self._clock_at + 3, self._clock_at + 4]
         if self.now is not None:  # A live source needs no clock.
             widths.append(self._clock_at)
-        if len(row) < self._width or len(row) not in widths:
-            expected = self._width or f"{widths[0]} or {widths[1]}"
+        if len(row) not in widths or (len(row) < self.width and not self.persists(len(row))):
+            expected = self.width or f"{widths[0]} or {widths[1]}"
             raise InputError(
                 f"{len(row)} columns where {len(self.nodes)} nodes need {expected} "
                 "(id, a reading for each node, time of day)"
@@ -57,14 +70,20 @@ class RowsDecoder(LineDecoder[Report]):
         self.separator = separator
         return row
 
-    def _read_clock(self, clock: list[str]) -> float:
-        time = self._hours[clock[0]] + self._minutes[clock[1]] + self._seconds[clock[2]]
-        if len(clock) > 3:
-            time = (time * 1000 + self._milliseconds[clock[3]]) / 1000
-        if self._time is not None and self._time - time > DAY / 2:
-            time += DAY * round((self._time - time) / DAY)
-        self._time = time
-        return time
+    def _read_clock(self, *columns: list[str]) -> list[float]:
+        """Seconds since the first line's midnight."""
+        parts = [
+            map(unit.__getitem__, texts) for unit, texts in zip(self._units, columns, strict=False)
+        ]
+        totals: list[float] = list(map(sum, zip(*parts, strict=True)))
+        before, times = self._latest, []
+        for milliseconds in totals:
+            if before - milliseconds > DAY * 500:
+                milliseconds += DAY * 1000 * round((before - milliseconds) / (DAY * 1000))
+            before = milliseconds
+            times.append(milliseconds / 1000)
+        self._latest = before
+        return times
 
     def assemble(self, records: Iterable[Report]) -> None:
         self.assembler.add(records)

@@ -14,6 +14,7 @@ from .decoder import RawFrame, Stats, stack
 LinkReading = tuple[float, int, int]
 
 LONGEST_PAUSE = 60.0  # Seconds of silence that end a frame.
+LATEST = 10.0  # Seconds by which a reading may lag the newest, as when clocks differ.
 SLOW_AFTER = 3  # Readings, none in the frame after another, that mark a link as slow.
 OVERDUE = 1.5  # A slow link's reading stands for this many of its intervals.
 
@@ -56,23 +57,27 @@ class ScanAssembler:
         return self._planes.index(channel) * self._nodes**2
 
     def add(self, readings: Iterable[LinkReading]) -> None:
-        links, latest, scan_time = self._links, self._latest, self._time
+        links, latest, newest = self._links, self._latest, self._time
+        scan_time = None if latest is None else latest[0]
         for reading in readings:
             time, link, value = reading
             if time != scan_time:
-                if not -LONGEST_PAUSE < time - scan_time < LONGEST_PAUSE:
-                    self._end(scan_time)
-                self._earlier_time = scan_time
+                self._earlier_time = newest
+                if latest is None or not -LATEST < time - newest < LONGEST_PAUSE:
+                    self._end(newest)
+                    newest = time
+                elif time > newest:
+                    newest = time
                 self._scan_start = len(links)
                 scan_time = time
             if link in links:
                 if reading == latest:
                     self._stats.repeated += 1
                     continue
-                self._end_before(link, time)
+                self._end_before(link, newest)
             links[link] = value
             latest = reading
-        self._latest, self._time = latest, scan_time
+        self._latest, self._time = latest, newest
 
     def _end_before(self, repeated: int, time: float) -> None:
         """End the frame before the scan in progress, or here if the link repeats within it."""

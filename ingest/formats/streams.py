@@ -49,7 +49,7 @@ class FrameStream:
         self.decoder = decoder
         self.nodes, self.stats = decoder.nodes, decoder.stats
         self._period = period
-        self._clock = SteadyClock(self.stats)
+        self.clock = SteadyClock(self.stats)
         self._ready: list[RawFrame] = []
         self._heard: float | None = None  # When the last good record arrived.
         self._gap = 0.0  # The longest recent wait for one, so that slow sources are waited for.
@@ -92,7 +92,7 @@ class FrameStream:
         self.decoder.finish()
         self.decoder.assembler.flush()
         self._collect()
-        self._add(self._clock.settle())
+        self._add(self.clock.settle())
 
     def take(self) -> Recording:
         frames, self._ready = self._ready, []
@@ -122,7 +122,7 @@ class FrameStream:
             numbered = enumerate(frames, self.stats.frames)
             self._add([(number * period, readings) for number, (_, readings) in numbered])
         else:
-            self._add(self._clock.steady(frames))
+            self._add(self.clock.steady(frames))
 
     def _add(self, frames: list[RawFrame]) -> None:
         self._ready += frames

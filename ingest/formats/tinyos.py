@@ -139,6 +139,11 @@ class TinyosDecoder(Decoder):
         forwarder: bool = False,
     ) -> None:
         super().__init__(nodes)
+        _check_range(0, 255, am_type=am_type, vector_at=vector_at)
+        _check_range(-1, 255, id_at=id_at)
+        _check_range(1, 4, id_bytes=id_bytes)
+        _check_range(0, 65_535, first_id=first_id)
+        _check_range(-128, 255, missing=missing, offset=offset)
         self.period = SECONDS_PER_REPORT * len(nodes)
         self._framing = Framing(self.stats, forwarder)
         self._payload = Payload(id_at, id_bytes, vector_at)
@@ -236,6 +241,12 @@ def mote_ids(nodes: Sequence[str], first_id: int | None = None) -> list[int]:
         return [int(key) for key in keys]
     first = 1 if first_id is None else first_id
     return list(range(first, first + len(nodes)))
+
+
+def _check_range(lowest: int, highest: int, **options: int | None) -> None:
+    for name, value in options.items():
+        if value is not None and value not in range(lowest, highest + 1):
+            raise InputError(f"{name} is a whole number from {lowest} to {highest}, not {value!r}")
 
 
 def _signed(byte: int) -> int:

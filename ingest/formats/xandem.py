@@ -41,30 +41,29 @@ class XandemDecoder(LineDecoder[Report]):
             lambda text: fields.whole(text, "the receiver's node number", 1, len(nodes)) - 1
         )
         self._reading = fields.Memo(fields.reading).__getitem__
-        self._layout, self._width = OLD, 0
+        self._layout = OLD
 
     def parse(self, line: str) -> Report:
         line = line.rstrip(fields.LINE_END)
         row = line.split(self.separator)
-        if len(row) != self._width:
+        if len(row) != self.width:
             row = self._split_anew(line)
         channel, receiver, first = self._layout
         readings = bytes(map(self._reading, row[first : first + len(self.nodes)]))
         time = fields.seconds(row[-1])
         report = time, self._channels[row[channel]], self._receivers[row[receiver]], readings
-        self._width = len(row)
+        self.width = len(row)
         return report
 
     def _split_anew(self, line: str) -> list[str]:
         separator = fields.separator_of(line)
         row, count = line.split(separator), len(self.nodes)
-        old = any("alarm" in field for field in row[:4])
+        old = any("alarm" in field.lower() for field in row[:4])
         needed = _OLD_OTHER_COLUMNS + count if old else NEW.readings + count + 1
-        if len(row) < max(needed, self._width) or (old and len(row) != needed):
-            expected = self._width or needed
-            raise InputError(f"{len(row)} columns where {count} nodes need {expected}")
-        if self.stats.good > 1:
-            raise InputError(f"{len(row)} columns where the other lines have {self._width}")
+        if len(row) < needed or (old and len(row) != needed):
+            raise InputError(f"{len(row)} columns where {count} nodes need {self.width or needed}")
+        if self.width and not old and not self.persists(len(row)):
+            raise InputError(f"{len(row)} columns where the other lines have {self.width}")
         self.separator, self._layout = separator, OLD if old else NEW
         return row
 
