@@ -25,7 +25,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueE
 
 
 def open_zip(file: BinaryIO, most_bytes: int) -> zipfile.ZipFile:
-    """A zip file that is known to unpack into at most ``most_bytes``, and without a bomb's ratio."""
+    """A zip file that unpacks into at most ``most_bytes``, and not at a bomb's ratio."""
     size = file.seek(0, 2)
     file.seek(max(size - 66_000, 0))
     tail = file.read()

@@ -78,6 +78,10 @@ class Decoder:
         self.stats = Stats()
         self.now: float | None = None  # When the chunk in hand arrived; None for a file.
 
+    def arrival(self, later: int = 0) -> float:
+        """``now``, but different for each record: those of one chunk are no scan and no repeats."""
+        return (self.now or 0.0) + (self.stats.good + later) % 1000 * 1e-6
+
     @property
     def buffered(self) -> int:
         """Bytes held back because their record is not yet whole."""

@@ -75,10 +75,7 @@ class EspCsiDecoder(LineDecoder[LinkReading]):
         sender = self._senders.get(row[mac].lower())
         if sender is None:
             raise fields.UnknownNodeError(f"no node has the MAC {fields.shown(row[mac])}")
-        if self.now is None:
-            time = self._device_time(row[clock])
-        else:  # Lines that arrive together are no scan, and equal ones are no repeat.
-            time = self.now + self.stats.good % 1000 * 1e-6
+        time = self._device_time(row[clock]) if self.now is None else self.arrival()
         return time, self._receivers[self.port] * len(self.nodes) + sender, value
 
     def _device_time(self, text: str) -> float:

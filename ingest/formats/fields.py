@@ -2,10 +2,12 @@
 
 import csv
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
+from unicodedata import normalize
 
 from locator.engine.errors import InputError
 from locator.engine.frames import NOT_HEARD
@@ -14,8 +16,10 @@ Value = TypeVar("Value")
 
 SEPARATORS = (";", "\t", "|", ",")
 PADDING = ' \t\xa0"'
-LINE_END = " \t,;|"
+LINE_END = ' \t,;|"'  # What may follow a line's last number.
+COMMENTS = ("#", "```")
 LATEST_TIME = 1e11
+_SPELT_NUMBER = re.compile(r"\+?\d{1,15}([.,]\d*)?(e\+\d\d)?")
 _MEMO_SIZE = 20_000
 _MEMO_KEY_LENGTH = 80
 
@@ -68,7 +72,7 @@ def split(line: str, separator: str | None) -> list[str]:
 
 def number(text: str, what: str = "the value") -> float:
     """A finite number, with a decimal point or comma."""
-    plain = text.strip(PADDING).replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    plain = normalize("NFKC", text).strip(PADDING).replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
         value = float(plain)
     except ValueError:
@@ -123,7 +127,7 @@ def is_number(text: str) -> bool:
 def node_key(text: str) -> str:
     """What stays of an id when a spreadsheet or firmware respells it: 07, 7.0; AA:01, aa:01."""
     key = text.strip(PADDING).casefold()
-    if key.replace(".", "", 1).replace(",", "", 1).isdecimal() and len(key) < 16:
+    if _SPELT_NUMBER.fullmatch(key):
         with suppress(InputError):
             return str(whole(key, "an id", 0, 10**15))
     return key

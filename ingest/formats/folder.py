@@ -35,6 +35,8 @@ def read_nodes(
                 node = row["id"]
                 if not 0 < len(node) <= MAX_ID_LENGTH or not node.isprintable():
                     raise InputError(f"an id is 1 to {MAX_ID_LENGTH} printable characters")
+                if node.casefold() == "total":
+                    raise InputError("a row of totals is not a node; remove it")
                 if node in positions:
                     raise InputError(f"node {fields.shown(node)} is listed twice")
                 if len(positions) == MAX_NODES:
@@ -84,7 +86,7 @@ def read_folder(path: Path | str, name: str | None = None) -> tuple[Survey, list
         nodes_file, trials_file = inside(folder, NODES), inside(folder, TRIALS)
     nodes, positions = read_nodes(nodes_file, prefix + NODES)
     with opened(trials_file, prefix + TRIALS) as (file, listing):
-        rows = list(read_table(file, listing, ("file",), ("x", "y", "path", "name")))
+        rows = list(read_table(file, listing, ("file",), ("x", "y", "path", "title")))
     if len(rows) > MAX_TRIALS:
         raise InputError(f"{listing}: a site has at most {MAX_TRIALS:,} trials")
     if all(row["x"] or row["y"] or row["path"] for _, row in rows):
@@ -118,7 +120,7 @@ def _read_trial(
     if path is not None:
         with located(place):
             check_walk(reading.recording, path)
-    name = row["name"] or recording_file.stem
+    name = row["title"] or recording_file.stem
     return Trial(name, reading.recording, position, path), reading.warnings
 
 
@@ -161,8 +163,8 @@ def write_folder(path: Path | str, survey: Survey) -> None:
     write_table(folder / NODES, columns, ({"id": id_, "x": x, "y": y} for id_, (x, y) in nodes))
     taken: set[str] = set()
     rows = [_write_trial(folder, trial, file_stem(trial.name, taken)) for trial in survey.trials]
-    named = any("name" in row for row in rows)
-    write_table(folder / TRIALS, ["file", "x", "y", "path"] + ["name"] * named, rows)
+    named = any("title" in row for row in rows)
+    write_table(folder / TRIALS, ["file", "x", "y", "path"] + ["title"] * named, rows)
 
 
 def _write_trial(folder: Path, trial: Trial, stem: str) -> dict[str, object]:
@@ -170,7 +172,7 @@ def _write_trial(folder: Path, trial: Trial, stem: str) -> dict[str, object]:
     with (folder / f"{stem}.txt").open("wb") as file:
         file.writelines(links_lines(trial.recording))
     if trial.name != stem:
-        row["name"] = " ".join(trial.name.splitlines())
+        row["title"] = " ".join(trial.name.splitlines())
     if trial.position is not None:
         row["x"], row["y"] = map(float, trial.position)
     if trial.path is not None:

@@ -129,7 +129,7 @@ class LineDecoder(Decoder, Generic[Record]):
 
     def is_remark(self, line: str) -> bool:
         """Whether a line that holds no record is a comment, a title or a header: no damage."""
-        if line.startswith("#"):
+        if line.startswith(fields.COMMENTS):
             return True
         if self.started or "\ufffd" in line or "\0" in line:
             return False

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import repeat
 from operator import add
 
 from locator.engine.errors import InputError
@@ -35,6 +34,7 @@ class CsvDecoder(LineDecoder[LinkReading]):
         self._timeless = False
 
     def _plane(self, text: str) -> int:
+        text = text.strip(fields.PADDING) or str(self._only_channel)
         return self.assembler.plane(fields.whole(text, "the channel", 0, MAX_CHANNEL_NUMBER))
 
     def _use(self, header: Header) -> None:
@@ -61,15 +61,18 @@ class CsvDecoder(LineDecoder[LinkReading]):
 
     def read_cells(self, cells: list[str], width: int) -> Iterable[LinkReading]:
         column = {name: cells[at::width] for name, at in self._columns.items()}
-        times = _times(column["time"]) if "time" in column else repeat(self.now or 0.0)
         values = list(map(self._readings.__getitem__, column["rss"]))
+        if "time" in column:
+            times = _times(column["time"])
+        else:
+            times = list(map(self.arrival, range(len(values))))
         transmitters = map(self._transmitters.__getitem__, column["tx"])
         links = list(map(add, transmitters, map(self._receivers.__getitem__, column["rx"])))
         if "channel" in column:
             links = list(map(add, links, map(self._planes.__getitem__, column["channel"])))
         else:
             self.assembler.plane(self._only_channel)
-        return zip(times, links, values, strict=False)
+        return zip(times, links, values, strict=True)
 
     def _parse_carefully(self, line: str) -> LinkReading | None:
         if header := find_header(line, REQUIRED, OPTIONAL):
@@ -102,7 +105,7 @@ class CsvDecoder(LineDecoder[LinkReading]):
 
     def is_remark(self, line: str) -> bool:
         title = self._header is None and not self._timeless and super().is_remark(line)
-        return title or line.startswith("#")
+        return title or line.startswith(fields.COMMENTS)
 
     def reject(self, place: str, cause: object) -> None:
         if isinstance(cause, fields.UnknownNodeError):  # A scan lists the neighbours' radios too.

@@ -34,6 +34,7 @@ class ScanAssembler:
         self._links: dict[int, int] = {}
         self._scan_start = 0  # How many of the links came before the latest time.
         self._time = self._earlier_time = 0.0
+        self._coarse = False  # Whether a link was read twice at one time: then times mark no scans.
         self._latest: LinkReading | None = None
         self._slow = SlowLinks()
 
@@ -80,12 +81,14 @@ class ScanAssembler:
         self._latest, self._time = latest, newest
 
     def _end_before(self, repeated: int, time: float) -> None:
-        """End the frame before the scan in progress, or here if the link repeats within it."""
+        """End the frame before the scan in progress, or here if the clock is too coarse."""
         links = self._links
-        scan = dict(reversed([links.popitem() for _ in range(len(links) - self._scan_start)]))
-        if repeated in scan:
+        moved = 0 if self._coarse else len(links) - self._scan_start
+        scan = dict(reversed([links.popitem() for _ in range(moved)]))
+        self._coarse = self._coarse or repeated in scan
+        if self._coarse:
             links.update(scan)
-            self._end(time)
+            self._end(time if len(links) > self._scan_start else self._earlier_time)
         else:
             self._end(self._earlier_time)
             links.update(scan)

@@ -39,10 +39,11 @@ _GAP_DECAY = 0.95
 
 
 class FrameStream:
-    """Give ``now`` for a live source: frames then carry the time at which they arrived.
+    """Give ``now``, the time at which a chunk arrived, for a live source and not for a file.
 
-    Without it they are on the recording's own clock. Frames are on ``channels`` as it stands when
-    they are returned; only for ``csv`` with a channel column can it grow later.
+    A frame has the time of its last record: the record's own or, if it has none, ``now``. Only a
+    file's times are kept from falling. Frames are on ``channels`` as it stands when they are
+    returned, which can grow later only for ``csv`` with a channel column.
     """
 
     def __init__(self, decoder: Decoder, period: float | None = None) -> None:
@@ -114,8 +115,7 @@ class FrameStream:
         assembler = self.decoder.assembler
         frames, assembler.frames = assembler.frames, []
         if self.decoder.now is not None:
-            arrived = self.decoder.now if self._heard is None else self._heard
-            self._add([(arrived, readings) for _, readings in frames])
+            self._add(frames)
         elif self.decoder.period is not None:
             period = self._period or self.decoder.period
             self.stats.note(f"the format has no clock; frames are taken to be {period:.3f} s apart")

@@ -21,9 +21,14 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _UNIT = re.compile(r"[\s_]*[(\[]?\b(m|s|dbm)[)\]]?$|_(m|s|dbm)$")
 _SYNONYMS = {
     "node": "id",
+    "node id": "id",
+    "node_id": "id",
     "filename": "file",
+    "file name": "file",
     "timestamp": "time",
     "rssi": "rss",
+    "ch": "channel",
+    "chan": "channel",
     "transmitter": "tx",
     "receiver": "rx",
 }
@@ -38,7 +43,8 @@ class Header:
 
 def find_header(line: str, required: Sequence[str], optional: Sequence[str] = ()) -> Header | None:
     """The line as a header, if it names every required column, in any order and case."""
-    if required[-1] not in line.casefold() and not any(map(line.casefold().count, _SYNONYMS)):
+    folded = line.casefold()
+    if required[-1] not in folded and not any(word in folded for word in _SYNONYMS):
         return None
     for separator in (*fields.SEPARATORS, None):
         names = [_column_name(name) for name in fields.split(line, separator)]
@@ -46,8 +52,17 @@ def find_header(line: str, required: Sequence[str], optional: Sequence[str] = ()
             known = [name for name in (*required, *optional) if name in names]
             if twice := [name for name in known if names.count(name) > 1]:
                 raise InputError(f"the header has two columns named {twice[0]}")
+            _refuse_near_misses(names, set(optional) - set(known))
             return Header(separator, {name: names.index(name) for name in known}, len(names))
     return None
+
+
+def _refuse_near_misses(names: list[str], absent: set[str]) -> None:
+    """Passing over "x (ft)" or "pos_x" would turn standing trials into vacant ones."""
+    for name in names:
+        if meant := absent.intersection(re.split(r"[\W_]+", name)):
+            column = min(meant)
+            raise InputError(f"name the column {fields.shown(name)} just {column}, or remove it")
 
 
 def _column_name(text: str) -> str:
@@ -96,7 +111,7 @@ def read_table(
         place = f"{name}, line {line_number}"
         with located(place):
             row = fields.split(line.rstrip("\n\x1a"), header.separator)
-            if not any(row) or line.startswith("#"):
+            if not any(row) or line.startswith(fields.COMMENTS):
                 continue
             if any(row[header.width :]):
                 raise InputError(f"{len(row)} columns where the header has {header.width}")
@@ -124,7 +139,8 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
             values = [row.get(column, "") for column in columns]
             cells = [_guarded(value) if isinstance(value, str) else value for value in values]
             # Unquoted, a leading # would make the row a comment.
-            quoting = csv.QUOTE_ALL if str(cells[0]).startswith("#") else csv.QUOTE_MINIMAL
+            remark = str(cells[0]).startswith(fields.COMMENTS)
+            quoting = csv.QUOTE_ALL if remark else csv.QUOTE_MINIMAL
             csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)
 
 

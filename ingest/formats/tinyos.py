@@ -230,8 +230,7 @@ class TinyosDecoder(Decoder):
                 self.stats.reject(self._framing.place, "the payload is not one 16-bit reading")
             else:
                 self.stats.good += 1
-                # Counting the packets keeps two equal readings from looking like a repeat.
-                yield self.stats.good / 1000, row + self._places[source], dbm & 0xFF
+                yield self.arrival(), row + self._places[source], dbm & 0xFF
 
 
 def mote_ids(nodes: Sequence[str], first_id: int | None = None) -> list[int]:

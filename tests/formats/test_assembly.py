@@ -162,10 +162,10 @@ def test_a_channel_that_comes_late_joins_the_frames():
 def test_a_full_round_leaves_at_once_and_a_stalled_one_after_a_silence():
     sent = noisy(2)
     stream, lines = open_stream("rows", sent.nodes), records("rows", sent)
-    assert [frame.time for frame in stream.feed(b"".join(lines[:-1]), now=50.0)] == [50.0]
+    assert [frame.time for frame in stream.feed(b"".join(lines[:-1]), now=50.0)] == [100.0]
     assert stream.flush(51.0) == []
     (stalled,) = stream.flush(53.0)
-    assert stalled.time == 50.0 and (stalled.rss[0, -1] == NOT_HEARD).all()
+    assert stalled.time == 100.2 and (stalled.rss[0, -1] == NOT_HEARD).all()
     assert stream.flush(60.0) == stream.close() == []
 
 
@@ -189,7 +189,7 @@ def test_a_slow_live_source_is_waited_for():
 def test_the_minimal_lines_need_no_clock_or_header(format, wire):
     stream = open_stream(format, ids(3))
     found = Recording.of(stream.feed(wire.encode(), now=7.0) + stream.close(), ids(3))
-    assert found.times.tolist() == [7.0]
+    assert found.times.tolist() == pytest.approx([7.0], abs=0.001)
     assert found.rss[0, 0].tolist() == [[127, -51, -52], [-61, 127, -62], [-71, -72, 127]]
 
 
@@ -208,3 +208,10 @@ def test_one_line_with_a_column_too_many_does_not_shut_out_the_rest():
     found, stats = decode("rows", b"".join(lines), sent.nodes)
     np.testing.assert_array_equal(found.rss[1:], sent.rss[1:])
     assert stats.bad == 1
+
+
+def test_csv_rounds_stay_whole_under_a_clock_of_whole_seconds():
+    sent = noisy(20)
+    lines = records("csv", sent)
+    lines[1:] = [b"%d,%s" % (100 + 0.38 * k / 30, line[6:]) for k, line in enumerate(lines[1:])]
+    np.testing.assert_array_equal(decode("csv", b"".join(lines), sent.nodes)[0].rss, sent.rss)

@@ -62,7 +62,7 @@ def test_an_export_reads_back_exactly_and_runs_no_formula(tmp_path, start):
     found, warnings = read_folder(tmp_path)
     assert_same_survey(found, survey)
     assert warnings == []
-    for table, column in ("nodes.csv", "id"), ("trials.csv", "name"), ("trials.csv", "file"):
+    for table, column in ("nodes.csv", "id"), ("trials.csv", "title"), ("trials.csv", "file"):
         rows = csv.DictReader((tmp_path / table).read_text("utf-8").splitlines())
         assert not any(row[column].startswith(tuple("=+-@")) for row in rows)
 
@@ -251,3 +251,9 @@ def test_no_damage_to_a_dictionary_crashes_the_reader(kind):
         with suppress(InputError):
             read += bool(read_dictionary(file, "1234"))
     assert 0 < read < 800
+
+
+def test_a_misnamed_column_does_not_make_every_trial_vacant(folder):
+    (folder / "trials.csv").write_text("file,x (ft),y (ft)\nempty.txt\ns1.txt,3,3\n")
+    with pytest.raises(InputError, match=r"line 1: name the column 'x \(ft\)' just x"):
+        read_folder(folder)
