@@ -9,6 +9,10 @@ from . import fingerprints
 from .base import Method, Progress
 from .links import Frames
 
+# A person sways, so later readings stray further than those of a short trial, and now and then
+# much further: they follow Student's t, with a wider scale than was measured.
+_FREEDOM, _WIDENING = 12, 1.5
+
 
 @dataclass(eq=False, repr=False)
 class Auto(Method):
@@ -28,8 +32,8 @@ class Auto(Method):
         self.outlier_density_ = np.array(found.outlier_density)
 
     def _prepare(self) -> None:
-        self._curvature = -0.5 / self.variances_
-        peaks = 1 / np.sqrt(2 * np.pi * self.variances_)
+        self._curvature = 1 / (_FREEDOM * _WIDENING * self.variances_)
+        peaks = 1 / np.sqrt(2 * np.pi * _WIDENING * self.variances_)
         self._peak_odds = peaks / float(self.outlier_density_)
 
     def _scores(self, frames: Frames) -> NDArray:
@@ -38,9 +42,9 @@ class Auto(Method):
 
     def _evidence(self, readings: NDArray) -> NDArray:
         """(K, links): each reading's log-likelihood in each cell, above that of an outlier."""
-        exponents = np.square(readings - self.means_) * self._curvature
-        # fmax also turns a lost reading's NaN into no evidence.
-        return np.log(1 + self._peak_odds * np.exp(np.fmax(exponents, -60)))
+        # fmin also turns a lost reading's NaN into no evidence.
+        surprise = np.fmin(np.square(readings - self.means_) * self._curvature, 1e3)
+        return np.log(1 + self._peak_odds * np.exp(-(_FREEDOM + 1) / 2 * np.log(1 + surprise)))
 
     def _occupied(self, frame: Frames, count: int) -> NDArray[np.intp]:
         """Several people are a non-negative mix of fingerprints, fitted with Huber's weights."""

@@ -52,12 +52,14 @@ class Autoencoder(NeuralMethod):
         for depth, (inputs, outputs) in enumerate(pairwise(widths)):
             weights |= layer(rng, f"hidden{depth}", inputs, outputs, gain=0.3)
 
+        batch = min(self.batch, len(vectors) // 8 + 1)  # A short survey needs its steps too.
+
         def feed(stage: str, done: float, *columns: NDArray) -> Iterator[tuple]:
             def report(epoch: int) -> None:
                 share = done + epoch / self.epochs / 2
                 progress(share, f"Learning to {stage}, epoch {epoch + 1} of {self.epochs}")
 
-            for rows in training.batches(rng, len(vectors), self.batch, self.epochs, report):
+            for rows in training.batches(rng, len(vectors), batch, self.epochs, report):
                 yield tuple(column[rows] for column in columns)
 
         for loss, batches in (
@@ -67,7 +69,7 @@ class Autoencoder(NeuralMethod):
                 feed("classify", 0.5, vectors, labels, training.balance(labels)),
             ),
         ):
-            weights = training.descend(loss, network, weights, batches, self.learning_rate)
+            weights = training.descend(loss, network, weights, batches, self.learning_rate, 1e-8)
         self._keep(weights)
 
     def _logits(self, weights: Weights, images: Frames) -> NDArray:

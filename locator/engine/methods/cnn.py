@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 
 from .base import Progress
 from .links import Frames
-from .network import NeuralMethod, Weights, affine, layer, output_layer
+from .network import NeuralMethod, Weights, affine, output_layer
 from .options import option
+
+# The first layer's gain is this over the number of nodes, so that a small image's few features
+# learn as fast as a large one's many. Later layers start faint, having nothing new to say yet.
+_FIRST_GAIN, _LATER_GAIN = 80, 0.3
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,21 @@ def _windows(xp: Any, maps: Any, kernel: int, stride: int) -> Any:
     return xp.concatenate([strips[:, k : k + size : stride] for k in range(kernel)], axis=-1)
 
 
+def _first_filters(rng: np.random.Generator, kernel: int, channels: int, filters: int) -> NDArray:
+    """Filters that start as an orthogonal map of the 2 x 2 block at their centre, in +/- pairs.
+
+    Subsampling and the ReLU then lose nothing of a faint image before training has begun.
+    """
+    block, half, middle = min(kernel, 2), (filters + 1) // 2, (kernel - 1) // 2
+    inputs = block * block * channels
+    left, _, right = np.linalg.svd(rng.normal(size=(inputs, half)), full_matrices=False)
+    centre = np.hstack([left @ right, -left @ right])[:, :filters]
+    centre /= np.linalg.norm(centre, axis=0)
+    taps = np.zeros((kernel, kernel, channels, filters), np.float32)
+    taps[middle:, middle:][:block, :block] = centre.reshape(block, block, channels, filters)
+    return taps.reshape(-1, filters)
+
+
 def _pool(xp: Any, maps: Any) -> Any:
     count, size, _, filters = maps.shape
     half, edge = (size + 1) // 2, (0, size % 2)
@@ -64,6 +83,8 @@ class Cnn(NeuralMethod):
     epochs: int = option(100, "Passes over the training frames.", 1, 2000)
     batch: int = option(300, "About how many frames make a step.", 1, 2000)
     learning_rate: float = option(1e-4, "Adam's step size.", 1e-6, 1)
+    # With the usual 1e-8 every weight moves equally fast, the many that see only noise included.
+    epsilon: float = option(0.1, "Adam's epsilon.", 1e-9, 10)
 
     @property
     def _network(self) -> Convolutions:
@@ -89,14 +110,16 @@ class Cnn(NeuralMethod):
                 draws = words.view(np.uint8)[..., :features]
                 yield images[rows], labels[rows], importance[rows], draws
 
-        loss = training.classification_loss
-        self._keep(training.descend(loss, self._network, weights, feed(), self.learning_rate))
+        loss, adam = training.classification_loss, (self.learning_rate, self.epsilon)
+        self._keep(training.descend(loss, self._network, weights, feed(), *adam))
 
     def _first_weights(self, rng: np.random.Generator) -> Weights:
         channels, size, _ = self.frame_shape_.tolist()
         weights, features = {}, 0
         for depth, kernel in enumerate(self._network.kernels):
-            weights |= layer(rng, f"conv{depth}", kernel * kernel * channels, self.filters, gain=1)
+            gain = _LATER_GAIN if depth else _FIRST_GAIN / size
+            weights[f"conv{depth}"] = gain * _first_filters(rng, kernel, channels, self.filters)
+            weights[f"conv{depth}_bias"] = np.zeros(self.filters, np.float32)
             channels, size = self.filters, (size + 1) // 2
             features += size * size * channels
         return weights | output_layer(features, len(self.trained_))

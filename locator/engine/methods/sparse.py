@@ -78,8 +78,8 @@ class Omp(SparseCoding):
         self._solver = MatchingPursuit(self.dictionary_)
 
     def _code(self, signals: NDArray) -> NDArray:
-        # With as many atoms as links, any atoms at all would fit.
-        return self._solver.solve(signals, min(self.atoms, max(len(signals) // 4, 1)))
+        # On a small site, more atoms than this would fit the noise and outweigh the first.
+        return self._solver.solve(signals, min(self.atoms, max(len(signals) // 8, 2)))
 
 
 @dataclass(eq=False, repr=False)

@@ -53,26 +53,26 @@ def batches(
 
 
 def descend(
-    loss: Loss, network: Any, weights: Weights, feed: Iterator[tuple], rate: float
+    loss: Loss, network: Any, weights: Weights, feed: Iterator[tuple], rate: float, epsilon: float
 ) -> dict[str, NDArray]:
     """The weights after one step of Adam for each batch of ``feed``."""
     state = optax.adam(rate).init(weights)
     for batch in feed:
         # Waiting keeps the progress true, and a cancelled job from computing on.
-        weights, state = jax.block_until_ready(_step(loss, network, rate, weights, state, batch))
+        weights, state = jax.block_until_ready(
+            _step(loss, network, (rate, epsilon), weights, state, batch)
+        )
     return {name: np.asarray(value) for name, value in weights.items()}
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
 def _step(
-    loss: Loss, network: Any, rate: float, weights: Weights, state: Any, batch: tuple
+    loss: Loss, network: Any, adam: tuple[float, float], weights: Weights, state: Any, batch: tuple
 ) -> tuple[Any, Any]:
     def add_piece(total: Weights, piece: tuple) -> tuple[Weights, None]:
         gradients = jax.grad(loss, argnums=1)(network, weights, *piece)
-        return jax.tree.map(
-            lambda so_far, new: so_far + new / len(batch[0]), total, gradients
-        ), None
+        return jax.tree.map(lambda old, new: old + new / len(batch[0]), total, gradients), None
 
     gradients, _ = jax.lax.scan(add_piece, jax.tree.map(jnp.zeros_like, weights), batch)
-    updates, state = optax.adam(rate).update(gradients, state)
+    updates, state = optax.adam(adam[0], eps=adam[1]).update(gradients, state)
     return optax.apply_updates(weights, updates), state

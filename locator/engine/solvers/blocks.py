@@ -1,6 +1,7 @@
 """A dictionary in the basis that makes each group's columns orthogonal, and the duality gap."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,14 +48,21 @@ class Blocks:
         """Each group's norm of one value for each atom."""
         return np.sqrt(np.add.reduceat(values * values, self.starts, axis=-1))
 
-    def responses(self, weights: Vector, groups: list[int]) -> NDArray:
-        """(groups, n'): every atom's correlation with each group's weighted sum of atoms."""
+    def response(self, group: int, weights: NDArray, start: int = 0) -> NDArray:
+        """The correlations of the atoms from ``start`` on with weighted sums of a group's atoms."""
+        if self.gram is None:
+            return weights @ self.atoms[self.spans[group]] @ self.atoms[start:].T
+        return weights @ self.gram[self.spans[group], start:]
+
+    def responses(self, groups: Indices, weights: Vector) -> tuple[NDArray, NDArray]:
+        """Two (groups, n'): each group's part of ``weights`` alone, and its ``response``."""
         source = self.atoms if self.gram is None else self.gram
-        rows = np.empty((len(groups), source.shape[1]))
-        for row, group in zip(rows, groups, strict=True):
+        parts, rows = np.zeros((len(groups), len(weights))), np.empty((len(groups), len(source[0])))
+        for row, group in enumerate(groups.tolist()):
             span = self.spans[group]
-            weights[span].dot(source[span], out=row)
-        return rows @ self.atoms.T if self.gram is None else rows
+            parts[row, span] = part = weights[span]
+            part.dot(source[span], out=rows[row])
+        return parts, rows @ self.atoms.T if self.gram is None else rows
 
     def gram_rows(self, atoms: Indices) -> NDArray:
         return self.atoms[atoms] @ self.atoms.T if self.gram is None else self.gram[atoms]
@@ -84,20 +92,26 @@ def _row_space(block: NDArray) -> NDArray:
     return basis[:, singular > singular[0] * 1e-13]
 
 
-def duality_gap(misfit: float, explained: float, penalty: float, excess: float) -> float:
+def duality_gap(misfit: Any, explained: Any, penalty: Any, excess: Any) -> Any:
     """The gap at the dual point that the residual r gives when it is scaled into the feasible set.
 
     ``misfit`` is r'r, ``explained`` is r'D alpha, ``penalty`` is lam times the sum of the group
-    norms, and ``excess`` is the largest norm of a group's correlations with r, over lam.
+    norms, and ``excess`` is the largest norm of a group's correlations with r, over lam. They are
+    all numbers or all arrays.
     """
-    scale = 1 / excess if excess > 1 else 1.0
+    scale = 2 / (excess + 1 + abs(excess - 1))  # 1 / max(excess, 1), and quick for either.
     return 0.5 * misfit * (1 - scale) ** 2 + penalty - scale * explained
+
+
+def room_for(active: Any) -> Any:
+    """How many groups may be worked on while this many are active."""
+    return 2 * active + 6
 
 
 def working_set(active: NDArray[np.bool_], scores: Vector, lam: float) -> Indices:
     """The active groups, and as many again (or a few) of those that most want to join them."""
     chosen = (active | (scores > lam)).nonzero()[0]
-    room = 2 * np.count_nonzero(active) + 6
+    room = room_for(np.count_nonzero(active))
     if len(chosen) > room:
         chosen = np.sort(np.where(active, np.inf, scores).argpartition(-room)[-room:])
     return chosen
@@ -106,7 +120,7 @@ def working_set(active: NDArray[np.bool_], scores: Vector, lam: float) -> Indice
 def nonnegative_minimum(hessian: NDArray, linear: Vector, near: Vector) -> Vector:
     """The x >= 0 that minimises x'Hx/2 - linear'x; of several, one close to ``near``."""
     _, free, singular = dposv(hessian, linear)
-    if not singular and free.min() >= 0:
+    if not singular and min(free.tolist()) >= 0:
         return free
     ridge = _RIDGE * hessian.diagonal() + 1e-300
     root, _ = dpotrf(hessian + np.diag(ridge))

@@ -8,13 +8,27 @@ usually reach it.
 """
 
 from math import sqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .blocks import Blocks, Vector, duality_gap, nonnegative_minimum, working_set
 
-_MAX_ROUNDS = 30
-_PATIENCE = 3  # Rounds that may fail to halve the gap before another algorithm takes over.
+MAX_ROUNDS = 30
+PATIENCE = 3  # Rounds of little progress before another algorithm takes over.
+
+
+def headings(blocks: Blocks, code: NDArray, remaining: NDArray, lengths: NDArray, lam: Any) -> Any:
+    """Each group's best unit direction, given the atoms' correlations with the residual."""
+    power, sizes = blocks.power, blocks.sizes
+    result = (remaining + power * code) / (lam + power * lengths.repeat(sizes, axis=-1))
+    result /= (blocks.norms(result) + 1e-300).repeat(sizes, axis=-1)
+    return result
+
+
+def slow(gap: Any, last_gap: Any, objective: Any, last_objective: Any) -> Any:
+    return (gap > 0.5 * last_gap) & (objective > 0.98 * last_objective)
 
 
 def solve_by_directions(
@@ -25,52 +39,38 @@ def solve_by_directions(
     ``correlations`` are the atoms' with a signal of length 1, and ``scores`` their group norms,
     of which the largest exceeds ``lam``.
     """
-    starts, sizes, power = blocks.starts, blocks.sizes, blocks.power
     first = int(scores.argmax())
     span = blocks.spans[first]
-    code, lengths = np.zeros(len(power)), np.zeros(len(starts))
-    code[span] = alone = _one_group(correlations[span], power[span], scores[first], lam)
+    code, lengths = np.zeros(len(correlations)), np.zeros(len(scores))
+    code[span] = alone = _one_group(correlations[span], blocks.power[span], scores[first], lam)
     lengths[first] = total = sqrt(alone.dot(alone))
-    remaining = correlations - blocks.responses(code, [first])[0]
-    lowest, best, last_gap, patience = np.inf, (code, lengths), np.inf, _PATIENCE
-    for _ in range(_MAX_ROUNDS):
+    remaining = correlations - blocks.response(first, alone)
+    lowest, best, last_gap, patience = np.inf, (code, lengths), np.inf, PATIENCE
+    for _ in range(MAX_ROUNDS):
         scores = blocks.norms(remaining)
         explained = float(code.dot(remaining))
         misfit = 1 - float(code.dot(correlations)) - explained
-        gap = duality_gap(misfit, explained, lam * total, float(scores.max()) / lam)
+        gap = duality_gap(misfit, explained, lam * total, float(scores[scores.argmax()]) / lam)
         if gap <= allowed:
             return code, lengths, True
         objective = 0.5 * misfit + lam * total
-        patience -= gap > 0.5 * last_gap and objective > 0.98 * lowest
+        patience -= slow(gap, last_gap, objective, lowest)
         if objective > lowest or not patience:
             break
         lowest, best, last_gap = objective, (code, lengths), gap
 
         groups = working_set(lengths > 0, scores, lam)
-        headings = (remaining + power * code) / (lam + power * lengths.repeat(sizes))
-        spread = blocks.norms(headings)
-        headings /= np.maximum(spread, 1e-300).repeat(sizes)
-        responses = blocks.responses(headings, groups.tolist())
-        hessian = np.add.reduceat(responses * headings, starts, axis=1).take(groups, axis=1)
-        pull = np.add.reduceat(headings * correlations, starts)[groups] - lam
-        chosen = nonnegative_minimum(hessian, pull, lengths[groups])
-        lengths = np.zeros(len(starts))
-        lengths[groups] = chosen
-        total = float(chosen.sum())
-        code = headings * lengths.repeat(sizes)
-        remaining = correlations - chosen.dot(responses)
+        units, responses = blocks.responses(groups, headings(blocks, code, remaining, lengths, lam))
+        pull = units.dot(correlations) - lam
+        chosen = nonnegative_minimum(responses.dot(units.T), pull, lengths[groups])
+        lengths = np.zeros(len(scores))
+        lengths[groups], total = chosen, sum(chosen.tolist())
+        code, remaining = chosen.dot(units), correlations - chosen.dot(responses)
     return *best, False
 
 
 def _one_group(correlations: Vector, power: Vector, score: float, lam: float) -> Vector:
-    """The solution within one group: Newton's method on its length, rising from a lower bound."""
-    length = (score - lam) / power[0]
-    for _ in range(50):
-        damping = lam + length * power
-        heading = correlations / damping
-        square = float(heading.dot(heading))
-        excess = sqrt(square) - 1
-        if excess < 1e-4:
-            break
-        length += excess * square / float(heading.dot(heading * power / damping))
-    return heading * length
+    """Nearly the solution within one group: its length is close to this lower bound."""
+    heading = correlations / (lam + (score - lam) / power[0] * power)
+    pull = float(heading.dot(correlations)) - lam * sqrt(heading.dot(heading))
+    return heading * (max(pull, 0) / float(heading.dot(heading * power)))

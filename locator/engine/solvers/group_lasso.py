@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from .batches import solve_batch, users_of
 from .blocks import Blocks, Vector
 from .directions import solve_by_directions
 from .newton import solve_by_newton
@@ -13,7 +14,7 @@ from .proximal import ProximalGradient
 
 _NEGLIGIBLE = 1e-12  # A lam below this share of the largest useful one is lost in rounding.
 _DENSE = 150  # Newton's steps get dear once their linear systems have this many unknowns.
-_CHUNK = 256
+_BATCH, _CHUNK = 16, 256  # The fewest and the most signals that are solved together.
 
 
 class GroupLasso:
@@ -77,28 +78,34 @@ class GroupLasso:
         scales = np.sqrt(np.vecdot(signals, signals)) + 1e-300
         signals = signals / scales[:, None]
         correlations = signals @ blocks.atoms.T
-        all_scores = blocks.norms(correlations)
-        unsolved = {}
-        for row, largest in enumerate(all_scores.max(axis=1).tolist()):
+        scores, rows, unsolved = blocks.norms(correlations), [], {}
+        for row, largest in enumerate(scores.max(axis=1).tolist()):
             lam = lams[row] = lams[row] * largest if relative else lams[row] / float(scales[row])
-            if not lam < largest:
-                continue
             if lam < _NEGLIGIBLE * largest:
-                code = np.linalg.lstsq(blocks.atoms.T, signals[row])[0]
-                lengths, solved = blocks.norms(code), True
-            else:
-                code, lengths, solved = solve_by_directions(
-                    blocks, correlations[row], all_scores[row], lam, allowed
+                self._unrotate(np.linalg.lstsq(blocks.atoms.T, signals[row])[0][None], alpha, [row])
+            elif lam < largest:
+                rows.append(row)
+        if len(rows) >= max(_BATCH, len(blocks.spans)):
+            codes, solved = solve_batch(
+                blocks, correlations[rows], scores[rows], np.take(lams, rows), allowed
+            )
+            self._unrotate(codes[solved], alpha, np.compress(solved, rows))
+            unsolved = dict(zip(np.compress(~solved, rows), codes[~solved], strict=True))
+        else:
+            for row in rows:
+                code, lengths, done = solve_by_directions(
+                    blocks, correlations[row], scores[row], lams[row], allowed
                 )
-            if solved:
-                self._unrotate(code, lengths, alpha[row])
-            else:
-                unsolved[row] = code
-        if unsolved:
-            rows, codes = list(unsolved), np.array(list(unsolved.values()))
+                if not done:
+                    unsolved[row] = code
+                    continue
+                for group in lengths.nonzero()[0].tolist():
+                    part = code[blocks.spans[group]]
+                    alpha[row][blocks.columns[group]] = blocks.bases[group].dot(part)
+        if rows := list(unsolved):
+            codes = np.array(list(unsolved.values()))
             self._finish(signals[rows], correlations[rows], codes, np.take(lams, rows), allowed)
-            for row, code in zip(rows, codes, strict=True):
-                self._unrotate(code, blocks.norms(code), alpha[row])
+            self._unrotate(codes, alpha, rows)
         alpha *= scales[:, None]
 
     def _finish(
@@ -110,19 +117,21 @@ class GroupLasso:
         dense, solved = unknowns > _DENSE, np.zeros(len(codes), bool)
         if dense.any():
             # Spend on cheap steps about what Newton's method would cost, and no more.
-            steps = int(2 * np.mean(unknowns[dense] ** 3.0) / len(blocks.atoms) ** 2) + 1
+            steps = int(4 * np.mean(unknowns[dense] ** 3.0) / len(blocks.atoms) ** 2) + 1
             codes[dense], solved[dense] = self._proximal.solve(
                 correlations[dense], codes[dense], lams[dense], allowed, steps
             )
         for row in np.flatnonzero(~solved):
-            codes[row], _, solved[row] = solve_by_newton(
+            codes[row], solved[row] = solve_by_newton(
                 blocks, signals[row], codes[row], lams[row], allowed
             )
         if not solved.all():
             message = "rounding kept the duality gap above tol; try a larger tol or lam"
             warnings.warn(message, RuntimeWarning, stacklevel=4)
 
-    def _unrotate(self, code: Vector, lengths: Vector, alpha: Vector) -> None:
-        blocks = self._blocks
-        for group in lengths.nonzero()[0].tolist():
-            alpha[blocks.columns[group]] = blocks.bases[group].dot(code[blocks.spans[group]])
+    def _unrotate(self, codes: NDArray, alpha: NDArray, rows: ArrayLike) -> None:
+        """Write ``codes`` to those ``rows`` of ``alpha``, as coefficients of D's own columns."""
+        blocks, places = self._blocks, np.asarray(rows)[:, None]
+        for group, users in users_of(blocks.norms(codes) > 0):
+            parts = codes[users, blocks.spans[group]]
+            alpha[places[users], blocks.columns[group]] = parts @ blocks.bases[group].T

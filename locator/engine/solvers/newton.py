@@ -17,8 +17,8 @@ _MAX_STEPS = 200
 
 def solve_by_newton(
     blocks: Blocks, signal: Vector, code: Vector, lam: float, allowed: float
-) -> tuple[Vector, Vector, bool]:
-    """Improve ``code`` for a ``signal`` of length 1. Returns what ``solve_by_directions`` does."""
+) -> tuple[Vector, bool]:
+    """A better ``code`` for a ``signal`` of length 1, and whether its gap is within ``allowed``."""
     weights = blocks.norms(code) / lam
     scores = blocks.norms(blocks.atoms @ (signal - code @ blocks.atoms))
     groups = np.empty(0, np.intp)
@@ -39,8 +39,8 @@ def solve_by_newton(
         scores = blocks.norms(remaining)
         misfit, explained = residual @ residual, code @ remaining
         if duality_gap(misfit, explained, lam * lengths.sum(), scores.max() / lam) <= allowed:
-            return code, lengths, True
-    return code, blocks.norms(code), False
+            return code, True
+    return code, False
 
 
 def _compress(blocks: Blocks, members: Indices, signal: Vector) -> tuple[NDArray, Vector]:
@@ -86,11 +86,11 @@ def _minimise(
         fits = np.add.reduceat(atoms * remaining[:, None], starts) * stretch[:, None]
         whitened, _ = dtrtrs(root, fits.T, lower=1)
         hessian, descent = 2 * whitened.T @ whitened, squares - lam * lam
-        hessian.flat[:: len(sizes) + 1] += 1e-12 * hessian.diagonal().max()
+        hessian.flat[:: len(sizes) + 1] += 1e-20 * hessian.diagonal().max()
         step = nonnegative_minimum(hessian, descent + hessian @ weights, weights) - weights
         for share in 0.5 ** np.arange(40):
             trial = evaluate(np.maximum(weights + share * step, 0))
-            if trial[0] <= value * (1 + 1e-14) - 1e-4 * share * (descent @ step):
+            if trial[0] <= value * (1 + 1e-10) - 1e-4 * share * (descent @ step):
                 break
         else:
             break

@@ -58,8 +58,7 @@ class ProximalGradient:
             explained = np.vecdot(codes, remaining)
             misfit = 1 - np.vecdot(codes, correlations) - explained
             excess = (blocks.norms(remaining) / lams).max(axis=1)
-            gaps = map(duality_gap, misfit, explained, (lams * lengths).sum(axis=1), excess)
-            going = np.fromiter(gaps, float) > allowed
+            going = duality_gap(misfit, explained, (lams * lengths).sum(axis=1), excess) > allowed
             result[rows], solved[rows] = codes, ~going
             if not going.any():
                 break
