@@ -35,8 +35,8 @@ if sys.platform != "win32":
 
 _STATES = {errno.EACCES: "denied", errno.EAGAIN: "busy", errno.EBUSY: "busy"}
 _ADVICE = {
-    "denied": "; add this user to the group dialout",
-    "busy": "; another program is reading it",
+    "denied": "no permission; add this user to the group dialout",
+    "busy": "another program is reading it",
 }
 
 
@@ -55,6 +55,7 @@ class Port:
     name: str
     baud: int
     lines: bool = True
+    greeting: bytes = b""  # What the other end waits for before it speaks.
 
     def prepare(self, device: str) -> serial.SerialBase:
         try:
@@ -73,7 +74,15 @@ class Port:
             port.open()
         except ValueError as error:  # A baud rate that the device cannot do.
             raise OSError(str(error)) from None
+        if self.greeting:
+            port.write(self.greeting)
         return port
+
+
+def explain(error: Exception) -> tuple[str, str]:
+    """The state of a port that failed so, and the cause in words."""
+    state = _STATES.get(getattr(error, "errno", 0), "unplugged")
+    return state, _ADVICE.get(state, str(error))
 
 
 def usb_ports() -> list[ListPortInfo]:
@@ -124,8 +133,7 @@ class Reader(threading.Thread):
                 with closing(self._port.open()) as port:
                     self._read_until_silent(port)
             except PORT_ERRORS as error:
-                state = _STATES.get(getattr(error, "errno", 0), "unplugged")
-                self._report(state, f"{error}{_ADVICE.get(state, '')}; still trying")
+                self._report(*explain(error))
                 self._status.stopping.wait(self._retry)
                 self._retry = min(2 * self._retry, LONGEST_RETRY)
 

@@ -3,6 +3,8 @@
 import logging
 import random
 import threading
+import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from ingest.formats.batch import MAX_FRAMES
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5.0
 LONGEST_BACK_OFF = 4.0
+PARTING_SECONDS = 1.5
 BATCH_SECONDS = 0.25  # The longest that a batch of old frames should hold up a live one.
 # A backlog that is older, and would take longer to send, lets the newest frames go first.
 STALE_SECONDS, PATIENCE_SECONDS = 20.0, 3.0
@@ -34,7 +37,7 @@ class Lane:
 
 
 class Sender(threading.Thread):
-    """Runs until ``status.stopping`` is set, and sets it after a ``failure`` beyond mending.
+    """Runs until ``finish``, or sets ``status.stopping`` after a ``failure`` beyond mending.
 
     ``in_order`` never lets new frames overtake old ones, as a replay needs.
     """
@@ -43,31 +46,40 @@ class Sender(threading.Thread):
         super().__init__(name="sender", daemon=True)
         self.failure: BaseException | None = None
         self.tried = threading.Event()  # The first call has come back, well or not.
-        self.rejected = 0
+        self.rejected, self.refusal = 0, ""  # Frames set aside in this run, and why.
+        self._finishing = threading.Event()
         self._client, self._recorder, self._spool = client, recorder, recorder.spool
         self._status, self._in_order = status, in_order
-        self._heartbeats = Heartbeats(status, recorder)
+        self._heartbeats = Heartbeats(status)
         self._live, self._backlog = Lane(0, END), Lane(0, 0)
         self._frames_a_second = float("inf")
         self._next_heartbeat = 0.0
         self._layout_version: object = None
         self._reported_ports: dict[str, str] = {}
-        self._failures = 0
+        self._adopted, self._failures = False, 0
         self._complaint = self._last_rejection = ""
         self._known = self._spool.recall("server", {})
+        if self._has_connected():  # So that a start during an outage still spools frames.
+            status.layout = Layout.of(self._known)
 
-    @property
-    def cached_layout(self) -> Layout | None:
-        """What this server last told this gateway, in any run."""
-        return Layout.of(self._known) if self._has_connected() else None
+    def finish(self) -> None:
+        """Stop, allowing a moment for the last frames and a last heartbeat."""
+        self._finishing.set()
+        with self._spool.changed:
+            self._spool.changed.notify_all()
+        self.join(PARTING_SECONDS)
 
     def run(self) -> None:
         try:
-            while not self._status.stopping.is_set():
+            while not self._finishing.is_set():
                 try:
                     self._work()
                 except Unavailable as error:
                     self._back_off(error)
+            if not self._failures:
+                with suppress(Unavailable):
+                    self._work()
+                    self._beat()
         except BaseException as error:
             self.failure = error
         finally:
@@ -77,14 +89,15 @@ class Sender(threading.Thread):
     def _work(self) -> None:
         if ticks() >= self._next_heartbeat or self._status.ports != self._reported_ports:
             self._beat()
-        sent = [self._send(lane) for lane in (self._live, self._backlog)]
+        self._send(self._live)
+        self._send(self._backlog)
         self._failures = 0
         if self._complaint:
             log.info("The server is back; %d frames are waiting", self._spool.counts.waiting)
             self._complaint = ""
         with self._spool.changed:
-            if not any(sent):
-                self._spool.changed.wait_for(lambda: self._spool.counts.waiting, timeout=0.25)
+            if not (self._spool.counts.waiting or self._finishing.is_set()):
+                self._spool.changed.wait(0.25)
 
     def _back_off(self, error: Unavailable) -> None:
         if isinstance(error, WrongAddress) and not self._has_connected():
@@ -102,18 +115,18 @@ class Sender(threading.Thread):
         if self._failures > 1 and str(error) != self._complaint:
             self._complaint = str(error)
             log.warning("Cannot deliver to %s (%s); still trying", self._client.server, error)
-        self._status.stopping.wait(delay)
+        self._finishing.wait(delay)
 
     def _beat(self) -> bool:
         """Send a heartbeat and take in the layout. True if the answer corrected the time."""
         self._spool.sync()
         ports = self._status.ports.copy()
-        answer = self._client.heartbeat(self._heartbeats.report())
+        ahead = ticks() + self._recorder.offset - time.time()
+        answer = self._client.heartbeat(self._heartbeats.report(self._spool.counts, ahead))
         self._reported_ports, self._next_heartbeat = ports, ticks() + HEARTBEAT_SECONDS
         self._layout_version = answer.body.get("layout")
         self._adopt(Layout.of(answer.body))
         moved = self._learn_time(answer)
-        self._status.layout = self.cached_layout
         self.tried.set()
         return moved
 
@@ -124,22 +137,25 @@ class Sender(threading.Thread):
                 f"the spool in {self._spool.folder} holds frames of the site {site!r}, but this"
                 f" token is for {layout.site!r}; give another --spool"
             )
-        if self._status.layout != layout:
-            nodes = len(layout.nodes) or "no"
-            log.info("%s: site %r has %s nodes", self._client.server, layout.site, nodes)
-        if layout != self.cached_layout:
+        changed, self._status.layout = self._status.layout != layout, layout
+        if changed:
             self._known = asdict(layout) | {"fingerprint": self._client.fingerprint}
             self._spool.remember(server=self._known)
+        if changed or not self._adopted:
+            nodes = len(layout.nodes) or "no"
+            log.info("%s: site %r has %s nodes", self._client.server, layout.site, nodes)
+        self._adopted = True
 
-    def _send(self, lane: Lane) -> bool:
+    def _send(self, lane: Lane) -> None:
         """Send one batch, if the lane has any frames."""
         found = self._spool.peek(lane.start, lane.stop, lane.limit)
         if not found:
-            return False
+            return
         serial, batch = found[0], self._recorder.corrected(*found)
         frames = len(batch.recording)
         if lane is self._live and self._skip_ahead(serial, batch.recording.times[0]):
-            return True
+            self._send(lane)
+            return
         try:
             answer = self._client.send(batch)
         except Rejected as reason:
@@ -148,7 +164,7 @@ class Sender(threading.Thread):
             elif str(reason) == self._last_rejection or not self._beat():  # Was it our clock?
                 self._spool.set_aside(serial, batch)
                 self._note_rejection(str(reason))
-            return True
+            return
         self._spool.remove(serial, frames)
         self._last_rejection = ""
         self._learn_time(answer)
@@ -156,7 +172,6 @@ class Sender(threading.Thread):
             self._next_heartbeat = 0.0
         if frames == lane.limit or frames >= 50:
             self._resize(lane, frames, answer.answered - answer.asked)
-        return True
 
     def _resize(self, lane: Lane, frames: int, seconds: float) -> None:
         """Grow batches while they are quick. On a slow link, only big ones ever catch up."""
@@ -183,7 +198,7 @@ class Sender(threading.Thread):
         self.rejected += 1
         if reason != self._last_rejection:
             log.warning("The server refuses frames, which are set aside in the spool: %s", reason)
-        self._last_rejection = reason
+        self._last_rejection = self.refusal = reason
 
     def _learn_time(self, answer: Answer) -> bool:
         return self._recorder.learn(answer.body["time"], answer.asked, answer.answered)

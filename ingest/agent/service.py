@@ -54,9 +54,8 @@ def unit(name: str, arguments: Sequence[str]) -> str:
     )
 
 
-def install(name: str, arguments: Sequence[str], token: str) -> None:
+def install(name: str, text: str, token: str) -> None:
     """Write the unit and the token, replacing earlier ones, and start the service."""
-    text = unit(name, arguments)
     try:
         TOKENS.mkdir(mode=0o700, exist_ok=True)
         private = os.open(TOKENS / f"{name}.token", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)

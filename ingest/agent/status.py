@@ -1,13 +1,12 @@
 """What the agent's threads share, and the heartbeat that tells the dashboard of it."""
 
 import threading
-import time
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
 
 from .clocks import ticks
-from .recorder import Recorder
+from .spool import Counts
 
 
 def version() -> str:
@@ -47,14 +46,15 @@ class Heartbeats:
 
     SHORTEST_SPAN = 2.0
 
-    def __init__(self, status: Status, recorder: Recorder) -> None:
-        self._status, self._recorder = status, recorder
+    def __init__(self, status: Status) -> None:
+        self._status = status
         self._version = version()
         self._before = (ticks(), 0, 0)
         self._rates = (0.0, 0.0)
 
-    def report(self) -> dict[str, Any]:
-        status, counts = self._status, self._recorder.spool.counts
+    def report(self, counts: Counts, clock_offset: float) -> dict[str, Any]:
+        """``clock_offset`` is the seconds by which the server is ahead of this machine."""
+        status = self._status
         now, (then, frames, size) = ticks(), self._before
         if (span := now - then) >= self.SHORTEST_SPAN:
             self._rates = ((status.frames - frames) / span, (status.bytes - size) / span)
@@ -68,7 +68,7 @@ class Heartbeats:
             "backlog": counts.waiting,
             "dropped": counts.dropped,
             "rejected": counts.rejected,
-            "clock_offset": round(now + self._recorder.offset - time.time(), 3),
+            "clock_offset": round(clock_offset, 3),
             "ports": [
                 {"name": name, "state": state} for name, state in status.ports.copy().items()
             ],
