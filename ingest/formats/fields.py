@@ -106,7 +106,7 @@ def seconds(text: str) -> float:
     """A time in seconds or ISO 8601. Without a zone it is UTC, so every machine agrees."""
     if ":" in text or "T" in text:
         try:
-            moment = datetime.fromisoformat(text.strip(PADDING))
+            moment = datetime.fromisoformat(text.strip(PADDING).replace("/", "-"))
         except ValueError:
             raise InputError(f"the time {shown(text)} is neither seconds nor ISO 8601") from None
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -44,7 +44,7 @@ class LineDecoder(Decoder, Generic[Record]):
         )
         self.started = False  # Whether a line of data has come; text before that is a title.
         self._ports = [Lines(self.longest_line) for _ in range(ports)]
-        self._unfinished = False
+        self.unfinished = False  # Whether the line in hand ended the input without a newline.
         self._odd = 0, 0
 
     def parse(self, line: str) -> Record | None:
@@ -72,7 +72,7 @@ class LineDecoder(Decoder, Generic[Record]):
             source.count += len(block)
 
     def finish(self) -> None:
-        self._unfinished = True
+        self.unfinished = True
         for port in range(len(self._ports)):
             self.feed(b"\n", port)
 
@@ -116,7 +116,7 @@ class LineDecoder(Decoder, Generic[Record]):
         blank = not line.strip(fields.LINE_END + fields.PADDING + "\x1a")
         if blank or (len(line) <= self.longest_line and self.is_remark(line)):
             return
-        cause = f"the line is cut off ({error})" if self._unfinished else error
+        cause = f"the line is cut off ({error})" if self.unfinished else error
         self.reject(f"line {number}", cause)
 
     def persists(self, width: int) -> bool:

@@ -1,6 +1,7 @@
 """``csv``: one reading a line, under the header ``time,tx,rx,rss`` with an optional ``channel``."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from operator import add
@@ -16,6 +17,7 @@ REQUIRED, OPTIONAL = ("tx", "rx", "rss"), ("time", "channel")
 # A port is usually opened after its header has gone by, so these are known by their width.
 HEADERLESS = {3: "tx,rx,rss", 4: "time,tx,rx,rss", 5: "time,tx,rx,rss,channel"}
 MAX_CHANNEL_NUMBER = 65_535
+_INCOMPLETE = re.compile(r"(-\d)?")  # A cut "-65" would otherwise pass for -6 dBm.
 
 
 class CsvDecoder(LineDecoder[LinkReading]):
@@ -56,6 +58,9 @@ class CsvDecoder(LineDecoder[LinkReading]):
         return self._parse_carefully(line)
 
     def _read(self, row: list[str]) -> LinkReading:
+        ends_in_use = self.unfinished and len(row) - 1 in self._columns.values()
+        if ends_in_use and _INCOMPLETE.fullmatch(row[-1].strip()):
+            raise InputError("its last value is incomplete")
         (reading,) = self.read_cells(row, len(row))
         return reading
 

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from locator.engine.errors import InputError
 from locator.engine.frames import Recording
@@ -23,6 +24,7 @@ MAX_FRAMES = 10_000_000
 _CHUNK_BYTES = 1 << 18
 _HOPELESS = 10_000  # Bad records after which a mostly bad file is not read to its end.
 _RECURRING = 3
+_SHORTEST_FRAME = 0.0005  # Seconds: less than one packet takes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,8 @@ def read_recording(
         recording = _gather(_parts(stream, chain([head], chunks), name), stream, name)
     _check(stream, name)
     with located(name):
+        if format == "csv":
+            _check_pace(recording.times)
         recording = recording.aligned(nodes, channels or recording.channels)
     return Reading(recording, format, stream.stats.bad, _warnings(stream.stats, name), marks.seen)
 
@@ -128,6 +132,15 @@ def _check(stream: FrameStream, name: str) -> None:
     strangers = decoder.strangers.values() if isinstance(decoder, RowsDecoder) else []
     if max(strangers, default=0) >= max(_RECURRING, stats.frames / 2):
         raise InputError(f"{name}, {stats.first_foreign}, round after round; check the nodes' ids")
+
+
+def _check_pace(times: NDArray[np.float64]) -> None:
+    """A spreadsheet turns dates into days, which would pass for seconds."""
+    if len(times) > 2 and 0 < times[-1] - times[0] < _SHORTEST_FRAME * (len(times) - 1):
+        raise InputError(
+            f"{len(times):,} frames between the times {times[0]} and {times[-1]} cannot be in "
+            "seconds; save the times as seconds or ISO 8601"
+        )
 
 
 def _warnings(stats: Stats, name: str) -> list[str]:

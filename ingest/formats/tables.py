@@ -134,14 +134,15 @@ def _read_header(
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + "\n")
+        plain = csv.writer(file, lineterminator="\n")
+        quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        plain.writerow(columns)
         for row in rows:
             values = [row.get(column, "") for column in columns]
             cells = [_guarded(value) if isinstance(value, str) else value for value in values]
             # Unquoted, a leading # would make the row a comment.
             remark = str(cells[0]).startswith(fields.COMMENTS)
-            quoting = csv.QUOTE_ALL if remark else csv.QUOTE_MINIMAL
-            csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)
+            (quoted if remark else plain).writerow(cells)
 
 
 def _guarded(text: str) -> str:

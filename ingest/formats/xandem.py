@@ -73,4 +73,4 @@ class XandemDecoder(LineDecoder[Report]):
     def is_remark(self, line: str) -> bool:
         """The gateway's own log shares the output."""
         is_log = line.count(",") <= _MOST_COMMAS_IN_LOG_TEXT and OLD_MARK not in line
-        return is_log and line.isascii() and (not self.started or line[:10].count("-") == 2)
+        return is_log and "\ufffd" not in line and (not self.started or line[:10].count("-") == 2)
