@@ -61,7 +61,8 @@ class Terminal:
 class Agent:
     """A ``dfl-gateway`` process."""
 
-    def __init__(self, *arguments, server, token, env=None, stdin=subprocess.DEVNULL):
+    def __init__(self, *arguments, server, token, env=None, stdin=subprocess.DEVNULL, quiet=False):
+        self._quiet = quiet
         self.command = [sys.executable, "-m", "ingest.agent", *map(str, arguments)]
         self.command += ["--server", server]
         self._options = {
@@ -102,7 +103,8 @@ class Agent:
 
     def close(self):
         self.kill()
-        print(self.log, file=sys.stderr)  # pytest shows it when a test fails.
+        if not self._quiet:
+            print(self.log, file=sys.stderr)  # pytest shows it when a test fails.
         self._log.close()
 
 
