@@ -28,9 +28,9 @@ def solve_batch(
     codes, remaining = np.zeros(correlations.shape), correlations
     for _ in range(MAX_ROUNDS):
         units = headings(blocks, codes, remaining, lengths, lams)
-        pull = np.add.reduceat(units * correlations, blocks.starts, axis=1) - lams
+        pull = blocks.sums(units * correlations) - lams
         lengths = _best_lengths(blocks, units, pull, working)
-        codes, remaining = units * lengths.repeat(blocks.sizes, axis=1), correlations.copy()
+        codes, remaining = units * blocks.spread(lengths), correlations.copy()
         for group, users in users_of(lengths > 0):
             remaining[users] -= blocks.response(group, codes[users, blocks.spans[group]])
 
@@ -77,7 +77,7 @@ def _best_lengths(blocks: Blocks, units: NDArray, pull: NDArray, working: NDArra
         overlaps[users, slots[users, group], group:] = np.add.reduceat(tails, later - later[0], 1)
     hessians = np.triu(np.take_along_axis(overlaps, groups[:, None], axis=2), 1)
     hessians = hessians + hessians.mT
-    own = np.add.reduceat(units * units * blocks.power, blocks.starts, axis=1) * (1 + 1e-11)
+    own = blocks.sums(units * units * blocks.power) * (1 + 1e-11)
     hessians[:, range(width), range(width)] = np.take_along_axis(own, groups, axis=1) + 1e-300
     usable, pull = (np.take_along_axis(array, groups, axis=1) for array in (working, pull))
     lengths = np.zeros(working.shape)

@@ -12,7 +12,7 @@ Vector = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MAX_GRAM_ATOMS = 11_000  # 1 GB. Past this, correlations come from the atoms themselves.
-_RIDGE = 1e-11
+_RIDGE, _PIVOTS = 1e-11, 8
 
 
 class Blocks:
@@ -42,11 +42,19 @@ class Blocks:
         self.power = np.einsum("ij,ij->i", self.atoms, self.atoms)
         self.spans = [slice(*edge) for edge in pairwise(edges)]
         self.starts, self.sizes = np.array(edges[:-1], np.intp), np.diff(edges)
+        self.singletons = len(self.spans) == len(self.atoms)
         self.gram = self.atoms @ self.atoms.T if len(self.atoms) <= MAX_GRAM_ATOMS else None
 
-    def norms(self, values: Vector) -> Vector:
-        """Each group's norm of one value for each atom."""
-        return np.sqrt(np.add.reduceat(values * values, self.starts, axis=-1))
+    def sums(self, values: NDArray) -> NDArray:
+        """Each group's sum of one value for each atom, along the last axis."""
+        return values if self.singletons else np.add.reduceat(values, self.starts, axis=-1)
+
+    def norms(self, values: NDArray) -> NDArray:
+        return np.sqrt(self.sums(values * values))
+
+    def spread(self, values: NDArray) -> NDArray:
+        """For each atom, its group's value."""
+        return values if self.singletons else values.repeat(self.sizes, axis=-1)
 
     def response(self, group: int, weights: NDArray, start: int = 0) -> NDArray:
         """The correlations of the atoms from ``start`` on with weighted sums of a group's atoms."""
@@ -55,14 +63,19 @@ class Blocks:
         return weights @ self.gram[self.spans[group], start:]
 
     def responses(self, groups: Indices, weights: Vector) -> tuple[NDArray, NDArray]:
-        """Two (groups, n'): each group's part of ``weights`` alone, and its ``response``."""
+        """Each group's ``response`` to its part of ``weights``, and those sums' Gram matrix."""
+        if self.singletons:
+            rows = self.gram_rows(groups)
+            rows *= weights[groups, None]
+            return rows, rows.take(groups, axis=1) * weights[groups]
         source = self.atoms if self.gram is None else self.gram
         parts, rows = np.zeros((len(groups), len(weights))), np.empty((len(groups), len(source[0])))
         for row, group in enumerate(groups.tolist()):
             span = self.spans[group]
             parts[row, span] = part = weights[span]
             part.dot(source[span], out=rows[row])
-        return parts, rows @ self.atoms.T if self.gram is None else rows
+        rows = rows @ self.atoms.T if self.gram is None else rows
+        return rows, rows.dot(parts.T)
 
     def gram_rows(self, atoms: Indices) -> NDArray:
         return self.atoms[atoms] @ self.atoms.T if self.gram is None else self.gram[atoms]
@@ -119,9 +132,21 @@ def working_set(active: NDArray[np.bool_], scores: Vector, lam: float) -> Indice
 
 def nonnegative_minimum(hessian: NDArray, linear: Vector, near: Vector) -> Vector:
     """The x >= 0 that minimises x'Hx/2 - linear'x; of several, one close to ``near``."""
-    _, free, singular = dposv(hessian, linear)
-    if not singular and min(free.tolist()) >= 0:
-        return free
+    _, result, singular = dposv(hessian, linear)
+    if not singular and min(result.tolist()) >= 0:
+        return result
+    # Swapping all the wrong variables at once nearly always settles in a few steps.
+    free = (result > 0).nonzero()[0]
+    for _ in range(_PIVOTS):
+        if singular or not len(free):
+            break
+        rows = hessian.take(free, axis=0)
+        _, values, singular = dposv(rows.take(free, axis=1), linear[free])
+        result = linear - values.dot(rows)
+        result[free] = values
+        last, free = free, (result > 0).nonzero()[0]
+        if not singular and last.tolist() == free.tolist():
+            return np.maximum(result, 0)
     ridge = _RIDGE * hessian.diagonal() + 1e-300
     root, _ = dpotrf(hessian + np.diag(ridge))
     target, _ = dtrtrs(root, linear + ridge * near, trans=1)

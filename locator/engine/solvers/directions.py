@@ -21,9 +21,8 @@ PATIENCE = 3  # Rounds of little progress before another algorithm takes over.
 
 def headings(blocks: Blocks, code: NDArray, remaining: NDArray, lengths: NDArray, lam: Any) -> Any:
     """Each group's best unit direction, given the atoms' correlations with the residual."""
-    power, sizes = blocks.power, blocks.sizes
-    result = (remaining + power * code) / (lam + power * lengths.repeat(sizes, axis=-1))
-    result /= (blocks.norms(result) + 1e-300).repeat(sizes, axis=-1)
+    result = (remaining + blocks.power * code) / (lam + blocks.power * blocks.spread(lengths))
+    result /= blocks.spread(blocks.norms(result) + 1e-300)
     return result
 
 
@@ -60,12 +59,13 @@ def solve_by_directions(
         lowest, best, last_gap = objective, (code, lengths), gap
 
         groups = working_set(lengths > 0, scores, lam)
-        units, responses = blocks.responses(groups, headings(blocks, code, remaining, lengths, lam))
-        pull = units.dot(correlations) - lam
-        chosen = nonnegative_minimum(responses.dot(units.T), pull, lengths[groups])
+        units = headings(blocks, code, remaining, lengths, lam)
+        responses, hessian = blocks.responses(groups, units)
+        pull = blocks.sums(units * correlations)[groups] - lam
+        chosen = nonnegative_minimum(hessian, pull, lengths[groups])
         lengths = np.zeros(len(scores))
         lengths[groups], total = chosen, sum(chosen.tolist())
-        code, remaining = chosen.dot(units), correlations - chosen.dot(responses)
+        code, remaining = units * blocks.spread(lengths), correlations - chosen.dot(responses)
     return *best, False
 
 

@@ -20,7 +20,7 @@ class ProximalGradient:
     def _curvature(self) -> Vector:
         """Each group's largest eigenvalue, scaled so that together they bound the Gram matrix."""
         blocks = self.blocks
-        scale = np.sqrt(blocks.power[blocks.starts]).repeat(blocks.sizes)
+        scale = blocks.spread(np.sqrt(blocks.power[blocks.starts]))
         vector = np.random.default_rng(0).standard_normal((1, len(scale)))
         for _ in range(30):
             vector = self._times_gram(vector / np.linalg.norm(vector) / scale) / scale
@@ -37,7 +37,7 @@ class ProximalGradient:
     ) -> tuple[NDArray, NDArray[np.bool_]]:
         """Improve (k, n') ``codes`` for signals of length 1; also tell which reached the gap."""
         blocks, curvature = self.blocks, self._curvature
-        step_sizes = (1 / curvature).repeat(blocks.sizes)
+        step_sizes = blocks.spread(1 / curvature)
         result, solved = codes.copy(), np.zeros(len(codes), bool)
         rows, lams, age = np.arange(len(codes)), lams[:, None], np.zeros((len(codes), 1))
         forward = last_forward = codes + step_sizes * (correlations - self._times_gram(codes))
@@ -47,7 +47,7 @@ class ProximalGradient:
             norms = blocks.norms(target)
             lengths = np.maximum(norms - lams / curvature, 0)
             last_codes = codes
-            codes = target * (lengths / np.maximum(norms, 1e-300)).repeat(blocks.sizes, axis=1)
+            codes = target * blocks.spread(lengths / np.maximum(norms, 1e-300))
             remaining = correlations - self._times_gram(codes)
             last_forward, forward = forward, codes + step_sizes * remaining
             age += 1
