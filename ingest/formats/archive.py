@@ -11,10 +11,9 @@ from typing import IO, BinaryIO
 from locator.engine.errors import InputError
 
 from .fields import shown
-from .folder import MAX_TRIALS, NODES
+from .folder import MAX_FOLDER_BYTES, MAX_TRIALS, NODES
 from .tables import Source, located, opened
 
-MAX_UNPACKED_BYTES = 1_200_000_000
 MAX_MEMBERS = 4 * MAX_TRIALS  # A recording and a path each, and macOS doubles them.
 MAX_RATIO = 200  # Real recordings shrink 4 to 20 times.
 MAX_DEPTH = 8
@@ -74,7 +73,7 @@ def copy_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: IO[by
 def unpack_site(source: Source, into: Path, name: str | None = None) -> Path:
     """Unpack a zipped site folder into an empty folder, and return where its nodes.csv is."""
     with opened(source, name) as (file, name), located(name):
-        archive = open_zip(file, MAX_UNPACKED_BYTES)
+        archive = open_zip(file, MAX_FOLDER_BYTES)
         members = {_safe_path(member): member for member in archive.infolist()}
         files = {path: member for path, member in members.items() if _matters(path, member)}
         root = _site_root(list(files))

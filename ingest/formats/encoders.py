@@ -25,11 +25,16 @@ _VECTOR_TYPE = 0x89
 
 
 def encode(format: str, recording: Recording, **options: Any) -> bytes:
+    return b"".join(pieces(format, recording, **options))
+
+
+def pieces(format: str, recording: Recording, **options: Any) -> Iterator[bytes]:
+    """As ``encode``, a little at a time."""
     if format not in _ENCODERS:
         raise InputError(f"unknown format {format!r}; the formats are {', '.join(_ENCODERS)}")
     if format in ("rows", "tinyos", "espcsi") and len(recording.channels) > 1:
         raise InputError(f"{format} carries one channel, not {len(recording.channels)}")
-    return b"".join(_ENCODERS[format](recording, **options))
+    return _ENCODERS[format](recording, **options)
 
 
 def _reports(recording: Recording, silent: bool = False) -> Iterator[tuple[float, int, int, bytes]]:
@@ -54,7 +59,7 @@ def _rows(recording: Recording) -> Iterator[bytes]:
         yield f"{_quoted(recording.nodes[receiver])},{values},{clock}\n".encode()
 
 
-def links_lines(recording: Recording, header: bool = True) -> Iterator[bytes]:
+def _links(recording: Recording, header: bool = True) -> Iterator[bytes]:
     """The one format that gives back exactly the frames, times and channels that went in."""
     in_seconds = bool(len(recording)) and recording.times[0] >= links.UNIX_SECONDS[0]
     if header:
@@ -150,7 +155,7 @@ def _espcsi(recording: Recording, receiver: str, samples: int = 128) -> Iterator
 
 _ENCODERS: dict[str, Callable[..., Iterator[bytes]]] = {
     "rows": _rows,
-    "links": links_lines,
+    "links": _links,
     "xandem": _xandem,
     "csv": _csv,
     "tinyos": _tinyos,

@@ -1,8 +1,9 @@
 """The site folder: nodes.csv, trials.csv and the recordings and paths that it names."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -13,14 +14,16 @@ from locator.engine.frames import MAX_CHANNELS, MAX_NODES, Recording
 from locator.engine.survey import Survey, Trial
 
 from . import fields
-from .encoders import links_lines
+from .encoders import pieces
+from .mark import SIMULATED_MARK
 from .recordings import MAX_READINGS, read_recording
 from .tables import Source, located, opened, read_table, write_table
 
 NODES, TRIALS = "nodes.csv", "trials.csv"
 MAX_TRIALS = 5_000
-MAX_ID_LENGTH = 64
-MAX_METRES = 1e7  # Room for map coordinates such as UTM.
+MAX_FOLDER_BYTES = 1_200_000_000
+MAX_ID_LENGTH = 40
+MAX_METRES = 10_000
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
@@ -62,7 +65,7 @@ def read_path(source: Source, name: str | None = None) -> NDArray[np.float64]:
 def _point(row: dict[str, str]) -> tuple[float, float]:
     x, y = fields.number(row["x"], "x"), fields.number(row["y"], "y")
     if max(abs(x), abs(y)) > MAX_METRES:
-        raise InputError(f"x and y are in metres, up to {MAX_METRES:,.0f}")
+        raise InputError(f"x and y are in metres, up to {MAX_METRES:,} from a point on the site")
     return x, y
 
 
@@ -76,52 +79,84 @@ def check_walk(recording: Recording, path: NDArray[np.float64]) -> None:
         )
 
 
-def read_folder(path: Path | str, name: str | None = None) -> tuple[Survey, list[str]]:
-    """The site and the warnings about it. ``name`` stands for the folder in messages."""
-    folder = Path(path)
-    prefix = f"{folder}/" if name is None else name
-    if not folder.is_dir():
-        raise InputError(f"{name or folder}: no such folder")
-    with located(prefix.rstrip("/") or "the site folder"):
-        nodes_file, trials_file = inside(folder, NODES), inside(folder, TRIALS)
-    nodes, positions = read_nodes(nodes_file, prefix + NODES)
-    with opened(trials_file, prefix + TRIALS) as (file, listing):
-        rows = list(read_table(file, listing, ("file",), ("x", "y", "path", "title")))
-    if len(rows) > MAX_TRIALS:
-        raise InputError(f"{listing}: a site has at most {MAX_TRIALS:,} trials")
-    if all(row["x"] or row["y"] or row["path"] for _, row in rows):
-        raise InputError(f"{listing}: no vacant trial; add a row that has only a file")
-    trials, warnings, readings = [], [], 0
-    for place, row in rows:
-        trial, noted = _read_trial(folder, prefix, nodes, place, row)
-        trials.append(trial)
-        warnings += noted
-        readings += trial.recording.rss.size
-        if readings > MAX_READINGS:
-            raise InputError(f"{place}: the trials pass the limit of {MAX_READINGS:,} readings")
-    channels = _site_channels(trials)
-    for index, (trial, (place, _)) in enumerate(zip(trials, rows, strict=True)):
-        with located(place):
-            trials[index] = replace(trial, recording=trial.recording.aligned(nodes, channels))
-    return Survey(nodes, positions, channels, tuple(trials)), warnings
+def read_folder(path: Path | str) -> tuple[Survey, list[str]]:
+    """The site, and the warnings about it."""
+    folder = SiteFolder(path)
+    survey = folder.survey(folder.trials())
+    return survey, folder.warnings
 
 
-def _read_trial(
-    folder: Path, prefix: str, nodes: Sequence[str], place: str, row: dict[str, str]
-) -> tuple[Trial, list[str]]:
-    with located(place):
-        position = _point(row) if row["x"] or row["y"] else None
-        if position and row["path"]:
-            raise InputError("a trial has x and y, or a path, but not both")
-        recording_file = inside(folder, row["file"])
-        path_file = inside(folder, row["path"]) if row["path"] else None
-    reading = read_recording(recording_file, nodes, name=prefix + row["file"])
-    path = None if path_file is None else read_path(path_file, prefix + row["path"])
-    if path is not None:
+@dataclass(frozen=True, slots=True)
+class ListedTrial:
+    trial: Trial
+    place: str  # Its row, for messages.
+    simulated: bool
+
+
+class SiteFolder:
+    """Reads a folder within one budget. ``prefix`` goes before its files' names in messages."""
+
+    def __init__(self, path: Path | str, prefix: str | None = None) -> None:
+        self.path = Path(path)
+        self.prefix = f"{self.path}/" if prefix is None else prefix
+        if not self.path.is_dir():
+            raise InputError(f"{self.path}: no such folder")
+        self.warnings: list[str] = []
+        self._bytes = self._readings = 0
+        self.nodes, self.positions = read_nodes(self._table(NODES), self.prefix + NODES)
+
+    def file(self, name: str) -> Path:
+        path = inside(self.path, name)
+        self._bytes += path.stat().st_size
+        if self._bytes > MAX_FOLDER_BYTES:
+            raise InputError(f"the files pass the limit of {MAX_FOLDER_BYTES // 10**6:,} MB")
+        return path
+
+    def _table(self, name: str) -> Path:
+        with located(self.prefix.rstrip("/: ") or "the site folder"):
+            return self.file(name)
+
+    def trials(self, listing: str = TRIALS, need_vacant: bool = True) -> list[ListedTrial]:
+        """The trials that a table lists, each on the channels of its own recording."""
+        with opened(self._table(listing), self.prefix + listing) as (file, name):
+            table = read_table(file, name, ("file",), ("x", "y", "path", "title"))
+            rows = list(islice(table, MAX_TRIALS + 1))
+        if len(rows) > MAX_TRIALS:
+            raise InputError(f"{name}: a site has at most {MAX_TRIALS:,} trials")
+        if need_vacant and all(row["x"] or row["y"] or row["path"] for _, row in rows):
+            raise InputError(f"{name}: no vacant trial; add a row that has only a file")
+        return [self._trial(place, row) for place, row in rows]
+
+    def _trial(self, place: str, row: dict[str, str]) -> ListedTrial:
         with located(place):
-            check_walk(reading.recording, path)
-    name = row["title"] or recording_file.stem
-    return Trial(name, reading.recording, position, path), reading.warnings
+            position = _point(row) if row["x"] or row["y"] else None
+            if position and row["path"]:
+                raise InputError("a trial has x and y, or a path, but not both")
+            recording_file = self.file(row["file"])
+            path_file = self.file(row["path"]) if row["path"] else None
+        reading = read_recording(recording_file, self.nodes, name=self.prefix + row["file"])
+        path = None if path_file is None else read_path(path_file, self.prefix + row["path"])
+        self.warnings += reading.warnings
+        with located(place):
+            self._count(reading.recording.rss.size)
+            if path is not None:
+                check_walk(reading.recording, path)
+        trial = Trial(row["title"] or recording_file.stem, reading.recording, position, path)
+        return ListedTrial(trial, place, reading.simulated)
+
+    def _count(self, readings: int) -> None:
+        self._readings += readings
+        if self._readings > MAX_READINGS:
+            raise InputError(f"the trials pass the limit of {MAX_READINGS:,} readings")
+
+    def survey(self, listed: Sequence[ListedTrial]) -> Survey:
+        channels, trials = _site_channels([entry.trial for entry in listed]), []
+        for entry in listed:
+            own = entry.trial.recording
+            with located(entry.place):
+                self._count(len(own) * len(channels) * len(self.nodes) ** 2 - own.rss.size)
+                trials.append(replace(entry.trial, recording=own.aligned(self.nodes, channels)))
+        return Survey(self.nodes, self.positions, channels, tuple(trials))
 
 
 def _site_channels(trials: Sequence[Trial]) -> tuple[int, ...]:
@@ -154,23 +189,35 @@ def _same_name(one: Path, other: Path) -> bool:
     return one.name.casefold() == other.name.casefold()
 
 
-def write_folder(path: Path | str, survey: Survey) -> None:
+def write_folder(path: Path | str, survey: Survey, simulated: bool = False) -> None:
     """Write a folder that ``read_folder`` gives back exactly."""
     folder = Path(path)
     folder.mkdir(parents=True, exist_ok=True)
-    nodes = zip(survey.nodes, survey.positions.tolist(), strict=True)
-    columns = "id", "x", "y"
-    write_table(folder / NODES, columns, ({"id": id_, "x": x, "y": y} for id_, (x, y) in nodes))
-    taken: set[str] = set()
-    rows = [_write_trial(folder, trial, file_stem(trial.name, taken)) for trial in survey.trials]
-    named = any("title" in row for row in rows)
-    write_table(folder / TRIALS, ["file", "x", "y", "path"] + ["title"] * named, rows)
+    write_nodes(folder, survey.nodes, survey.positions)
+    write_trials(folder / TRIALS, ((trial, simulated) for trial in survey.trials), set())
 
 
-def _write_trial(folder: Path, trial: Trial, stem: str) -> dict[str, object]:
+def write_nodes(folder: Path, nodes: Sequence[str], positions: NDArray[np.float64]) -> None:
+    places = zip(nodes, positions.tolist(), strict=True)
+    rows = ({"id": node, "x": x, "y": y} for node, (x, y) in places)
+    write_table(folder / NODES, ("id", "x", "y"), rows)
+
+
+def write_trials(listing: Path, trials: Iterable[tuple[Trial, bool]], taken: set[str]) -> None:
+    """Write trials, each with whether it is simulated, beside the table that lists them."""
+    rows = [
+        _write_trial(listing.parent, trial, simulated, file_stem(trial.name, taken))
+        for trial, simulated in trials
+    ]
+    titled = any("title" in row for row in rows)
+    write_table(listing, ["file", "x", "y", "path"] + ["title"] * titled, rows)
+
+
+def _write_trial(folder: Path, trial: Trial, simulated: bool, stem: str) -> dict[str, object]:
     row: dict[str, object] = {"file": f"{stem}.txt"}
     with (folder / f"{stem}.txt").open("wb") as file:
-        file.writelines(links_lines(trial.recording))
+        file.write(SIMULATED_MARK * simulated)
+        file.writelines(pieces("links", trial.recording))
     if trial.name != stem:
         row["title"] = " ".join(trial.name.splitlines())
     if trial.position is not None:

@@ -33,8 +33,8 @@ def read_dictionary(
     vacant: Recording | None = None,
     variable: str | None = None,
     name: str | None = None,
-) -> list[Trial]:
-    """A standing trial for each cell, after a vacant one if the file has ``vacant`` frames.
+) -> tuple[list[Trial], bool]:
+    """A vacant trial if the file has one, a standing trial for each cell; and whether simulated.
 
     ``cells`` (K, 2) and ``vacant`` are the site's, for what the file leaves out. Readings are
     whole dB, so a background-eliminated dictionary is added to the background and rounded.
@@ -55,7 +55,7 @@ def read_dictionary(
         for cell in np.unique(labels).tolist():
             recording = _recording(frames[labels == cell], nodes, channels)
             trials.append(Trial(f"cell-{cell + 1}", recording, tuple(places[cell].tolist())))
-    return trials
+    return trials, "simulated" in arrays
 
 
 def _choose(arrays: dict[str, NDArray], nodes: int, variable: str | None) -> NDArray:
@@ -172,7 +172,9 @@ def _whole(values: NDArray, lowest: int, highest: int) -> bool:
     return bool(((values >= lowest) & (values <= highest) & (values == np.rint(values))).all())
 
 
-def write_dictionary(target: IO[bytes], survey: Survey, kind: str, eliminated: bool = True) -> None:
+def write_dictionary(
+    target: IO[bytes], survey: Survey, kind: str, eliminated: bool = True, simulated: bool = False
+) -> None:
     """The standing trials as ``dictionary``, with all that is needed to read it back.
 
     What was not heard is 0 in a background-eliminated dictionary, and NaN in a raw one.
@@ -197,6 +199,8 @@ def write_dictionary(target: IO[bytes], survey: Survey, kind: str, eliminated: b
         "positions": survey.positions,
         "channels": np.array(survey.channels),
     }
+    if simulated:
+        arrays["simulated"] = np.array([1])
     if kind == "npz":
         np.savez_compressed(target, allow_pickle=False, **arrays)
     else:

@@ -183,7 +183,7 @@ def test_a_dictionary_reads_back_with_nothing_but_the_nodes(kind, eliminated):
     survey = small_survey(channels=(15, 20))
     write_dictionary(file := io.BytesIO(), survey, kind, eliminated)
     file.seek(0)
-    for trial, original in zip(read_dictionary(file, survey.nodes), survey.trials, strict=True):
+    for trial, original in zip(read_dictionary(file, survey.nodes)[0], survey.trials, strict=True):
         heard = original.recording.rss != NOT_HEARD
         assert (trial.position, trial.recording.channels) == (original.position, (15, 20))
         np.testing.assert_array_equal(trial.recording.rss[heard], original.recording.rss[heard])
@@ -203,7 +203,7 @@ def test_a_column_is_matlabs_flattening_of_the_receiver_by_transmitter_matrix():
 def test_a_bare_matrix_takes_the_cells_and_background_of_the_site(kind, matrix):
     vacant = noisy(3, 4)
     vacant.rss[:] = -60
-    trials = read_dictionary(saved(kind, A=matrix, note="text"), vacant.nodes, CELLS, vacant)
+    trials, _ = read_dictionary(saved(kind, A=matrix, note="text"), vacant.nodes, CELLS, vacant)
     assert [(trial.position, len(trial.recording)) for trial in trials] == [
         ((0.5, 1), 3),
         ((1.5, 1), 3),

@@ -1,0 +1,1 @@
+"""Sites and recordings as files, in and out."""

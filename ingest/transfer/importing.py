@@ -1,0 +1,107 @@
+"""A new site from a site folder, zipped or not."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import BinaryIO, cast
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from ingest.formats.archive import unpack_site
+from ingest.formats.folder import ListedTrial, SiteFolder
+from locator.dictionaries.services import build_now, start_build
+from locator.engine.survey import Survey
+from sites.access import can_create_sites
+from sites.audit import Actor
+from sites.layouts.services import save_layout
+from sites.models import Site, User
+from sites.services import create_site
+from sites.trials.services import add_trial
+
+from .manifest import Manifest, read_manifest
+
+DISABLED_TRIALS = "trials-disabled.csv"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All of a site folder, read and checked. Nothing is stored yet."""
+
+    survey: Survey
+    enabled: list[ListedTrial]
+    disabled: list[ListedTrial]
+    manifest: Manifest
+    warnings: list[str]
+
+
+def scratch_folder() -> TemporaryDirectory[str]:
+    """Beside the database, because /tmp is often a small memory disk."""
+    return TemporaryDirectory(prefix="transfer-", dir=settings.DATA_DIR)
+
+
+def read_contents(path: Path, prefix: str | None = None) -> Contents:
+    folder = SiteFolder(path, prefix)
+    manifest = read_manifest(folder)
+    enabled = folder.trials(need_vacant=manifest.calibration is not None)
+    has_disabled = (path / DISABLED_TRIALS).exists()
+    disabled = folder.trials(DISABLED_TRIALS, need_vacant=False) if has_disabled else []
+    if any(entry.trial.kind == "vacant" for entry in enabled):
+        survey = folder.survey(enabled)
+        manifest = replace(manifest, calibration=manifest.calibration or {})
+    else:
+        survey = Survey(folder.nodes, folder.positions, (), tuple(e.trial for e in enabled))
+        folder.warnings.append("the site has no vacant trial; record one before it can locate")
+    return Contents(survey, enabled, disabled, manifest, folder.warnings)
+
+
+def read_zip(file: BinaryIO, name: str) -> Contents:
+    with scratch_folder() as scratch:
+        return read_contents(unpack_site(file, Path(scratch), name), f"{name}: ")
+
+
+def import_now(contents: Contents, *, actor: Actor, slug: str) -> Site:
+    """Create the site, ready to locate."""
+    with transaction.atomic():
+        site = _create(contents, actor, slug, contents.manifest.settings.get("name", slug))
+        if contents.manifest.calibration is not None:
+            build_now(site, actor=actor, **contents.manifest.calibration)
+    return site
+
+
+def import_upload(
+    *, actor: User, file: UploadedFile, slug: str = "", name: str = ""
+) -> tuple[Site, list[str]]:
+    """Create the site and leave its calibration to the worker. Also returns the warnings."""
+    if not can_create_sites(actor):
+        raise PermissionDenied("Only an admin can create sites.")
+    contents = read_zip(cast(BinaryIO, file.file), str(file.name))
+    name = name or contents.manifest.settings.get("name") or PurePath(str(file.name)).stem[:100]
+    with transaction.atomic():
+        site = _create(contents, actor, slug, name)
+        if contents.manifest.calibration is not None:
+            start_build(site, actor=actor, **contents.manifest.calibration)
+    return site, contents.warnings
+
+
+def _create(contents: Contents, actor: Actor, slug: str, name: str) -> Site:
+    manifest, survey = contents.manifest, contents.survey
+    marks = [entry.simulated for entry in contents.enabled]
+    simulated = manifest.simulated or (bool(marks) and all(marks))
+    site = create_site(
+        actor=actor, slug=slug, simulated=simulated, **manifest.settings | {"name": name}
+    )
+    places = zip(survey.nodes, survey.positions.tolist(), strict=True)
+    nodes = [{"id": node, "x": x, "y": y} for node, (x, y) in places]
+    stood = [{"x": x, "y": y} for x, y in survey.cells.tolist()]
+    cells = stood if manifest.cells is None else manifest.cells
+    save_layout(site, actor=actor, nodes=nodes, cells=cells)
+    for trial, mark in zip(survey.trials, marks, strict=True):
+        add_trial(site, trial, actor=actor, simulated=mark)
+    unused = [
+        add_trial(site, e.trial, actor=actor, simulated=e.simulated) for e in contents.disabled
+    ]
+    site.trials.filter(pk__in=[row.pk for row in unused]).update(enabled=False)
+    return site
