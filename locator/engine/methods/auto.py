@@ -12,6 +12,7 @@ from .links import Frames
 # A person sways, so later readings stray further than those of a short trial, and now and then
 # much further: they follow Student's t, with a wider scale than was measured.
 _FREEDOM, _WIDENING = 12, 1.5
+_MEDIAN_SQUARE = 0.455  # Of a Gaussian with variance 1.
 
 
 @dataclass(eq=False, repr=False)
@@ -32,19 +33,26 @@ class Auto(Method):
         self.outlier_density_ = np.array(found.outlier_density)
 
     def _prepare(self) -> None:
-        self._curvature = 1 / (_FREEDOM * _WIDENING * self.variances_)
-        peaks = 1 / np.sqrt(2 * np.pi * _WIDENING * self.variances_)
-        self._peak_odds = peaks / float(self.outlier_density_)
+        self._usual = self._density(self.variances_)
+
+    def _density(self, variances: NDArray) -> tuple[NDArray, NDArray]:
+        """Each likelihood's curvature, and its peak over the outliers' density."""
+        wide = _WIDENING * variances
+        return 1 / (_FREEDOM * wide), 1 / (float(self.outlier_density_) * np.sqrt(2 * np.pi * wide))
 
     def _scores(self, frames: Frames) -> NDArray:
-        readings = frames[:, self.heard_]
-        return np.array([self._evidence(row).sum(axis=1) for row in readings], np.float64)
+        return np.array([self._score(row) for row in frames[:, self.heard_]], np.float64)
 
-    def _evidence(self, readings: NDArray) -> NDArray:
-        """(K, links): each reading's log-likelihood in each cell, above that of an outlier."""
-        # fmin also turns a lost reading's NaN into no evidence.
-        surprise = np.fmin(np.square(readings - self.means_) * self._curvature, 1e3)
-        return np.log(1 + self._peak_odds * np.exp(-(_FREEDOM + 1) / 2 * np.log(1 + surprise)))
+    def _score(self, readings: NDArray) -> NDArray:
+        """(K,). A frame that is noisier than the training frames were is judged more leniently."""
+        squares, heard = np.square(readings - self.means_), ~np.isnan(readings)
+        scores = _log_likelihoods(squares, *self._usual)
+        if heard.any():
+            best = scores.argmax()
+            extra = np.median(squares[best, heard] / _MEDIAN_SQUARE - self.variances_[best, heard])
+            if extra > 0.5 * np.median(self.variances_[best, heard]):
+                return _log_likelihoods(squares, *self._density(self.variances_ + extra))
+        return scores
 
     def _occupied(self, frame: Frames, count: int) -> NDArray[np.intp]:
         """Several people are a non-negative mix of fingerprints, fitted with Huber's weights."""
@@ -64,3 +72,9 @@ class Auto(Method):
             bend = 3 * np.median(misfit) + 0.5
             weights = np.sqrt(bend / np.maximum(misfit, bend))
         return np.argsort(-shares, kind="stable")[: min(count, np.count_nonzero(shares))]
+
+
+def _log_likelihoods(squares: NDArray, curvature: NDArray, peak_odds: NDArray) -> NDArray:
+    """(K,) from (K, links) squared errors, above the likelihood of nothing but outliers."""
+    surprise = np.fmin(squares * curvature, 1e3)  # fmin also turns NaN into no evidence.
+    return np.log(1 + peak_odds * np.exp(-(_FREEDOM + 1) / 2 * np.log(1 + surprise))).sum(axis=1)

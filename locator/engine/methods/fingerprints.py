@@ -67,19 +67,25 @@ def _median(frames: NDArray) -> NDArray:
     return np.nan_to_num(middle.mean(axis=0))
 
 
+def _first_scale(cells: list[NDArray]) -> float:
+    """The noise in dB, from frame to frame or, with one frame a cell, between directions."""
+    steps = [np.diff(frames[:6], axis=0) for frames in cells]
+    if all(np.isnan(step).all() for step in steps):
+        steps = [frames - frames.mT for frames in cells]
+    sizes = np.abs(np.concatenate(steps)).ravel()
+    sizes = sizes[~np.isnan(sizes)]
+    return max(1.05 * float(np.median(sizes)), 0.7) if len(sizes) else 1.0
+
+
 def _robust_moments(cells: list[NDArray], bins: NDArray) -> tuple[NDArray, NDArray, NDArray, float]:
     """Means, variances, the counts of trusted readings, and the outliers' density."""
     means = np.array([_median(frames) for frames in cells])
     usual = _median(means)
-    sample = np.concatenate(
-        [np.abs(frames[:8] - mean).ravel() for frames, mean in zip(cells, means, strict=True)]
-    )
-    sample = sample[~np.isnan(sample)]
-    scale = max(1.2 * float(np.quantile(sample, 0.7)), 0.5) if len(sample) else 1.0
+    scale = _first_scale(cells)
     variances = np.full(means.shape, scale**2, np.float32)
     width = max(2 * max(np.nan_to_num(np.abs(f - usual)).max() for f in cells), 20 * scale)
     heard = sum(np.count_nonzero(~np.isnan(frames)) for frames in cells)
-    counts, squares, share = np.zeros_like(means), np.zeros_like(means), 0.02
+    counts, squares, share = np.zeros_like(means), np.zeros_like(means), 0.05
     for _ in range(_ROUNDS):
         for cell, frames in enumerate(cells):
             offsets = frames - means[cell]
@@ -93,15 +99,15 @@ def _robust_moments(cells: list[NDArray], bins: NDArray) -> tuple[NDArray, NDArr
             squares[cell] = (trust * (offsets - shift) ** 2).sum(axis=0)
             means[cell] += shift
         share = float(np.clip(1 - counts.sum() / heard, LEAST_OUTLIER_SHARE, 0.5))
-        variances = _pooled_variances(squares, np.maximum(counts - 1, 0), bins)
+        variances = _pooled_variances(squares, np.maximum(counts - 1, 0), bins, scale**2)
     return means, variances, counts, float(share / (1 - share) / width)
 
 
-def _pooled_variances(squares: NDArray, freedom: NDArray, bins: NDArray) -> NDArray:
+def _pooled_variances(squares: NDArray, freedom: NDArray, bins: NDArray, guess: float) -> NDArray:
     """Each variance, shrunk towards its link's and bin's by as much as chance explains the rest."""
     squares, freedom = squares + squares.mT, freedom + freedom.mT
     own = squares / (freedom + 1e-6)
-    expected = _bin_means(own, freedom, bins) + 1e-3
+    expected = _bin_means(np.where(freedom > 0.1, own, guess), freedom + 1e-3, bins) + 1e-3
     expected *= ((squares / expected).sum(axis=0) + 20) / (freedom.sum(axis=0) + 20)
     # A variance from f degrees of freedom scatters by 2/f of its square by chance alone.
     chance = 2 / np.maximum(freedom, 1)

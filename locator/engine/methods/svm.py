@@ -1,5 +1,6 @@
 """Support vector machines: scikit-learn trains them, and their arrays alone run them."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,9 @@ class Svm(CompleteLinks):
         vectors = self._centred(frames)[:, self.heard_]
         self.width_ = np.array(max(float(np.vecdot(vectors, vectors).mean()), 1e-12))
         machine = SVC(C=self.cost, kernel="precomputed", class_weight="balanced")
-        machine.fit(self._kernel(vectors, vectors), labels)
+        # With one frame a cell, scikit-learn warns that this may be a regression.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            machine.fit(self._kernel(vectors, vectors), labels)
         sign = -1 if labels.max() == 1 else 1  # scikit-learn turns a two-class machine round.
         self.supports_, self.counts_ = vectors[machine.support_], machine.n_support_
         self.duals_, self.intercepts_ = sign * machine.dual_coef_, sign * machine.intercept_

@@ -59,7 +59,7 @@ def solve_batch(
 
 def users_of(uses: NDArray[np.bool_]) -> Iterator[tuple[int, Indices]]:
     """Each group that a (k, groups) mask uses, with the rows that use it."""
-    for group in uses.any(axis=0).nonzero()[0].tolist():
+    for group in np.flatnonzero(uses.any(axis=0)).tolist():
         yield group, uses[:, group].nonzero()[0]
 
 
