@@ -143,6 +143,8 @@ def _speed(text: str) -> float:
 def _check_port(name: str) -> None:
     """A device may come later, but a mistyped file's name would be waited for in vain."""
     path = Path(name)
+    if path.is_fifo():
+        raise InputError(f"{name} is a pipe: give '-' as the source, and redirect it with '<'")
     if path.is_dir() or (path.is_file() and name != STDIN):
         raise InputError(f"{name} is not a port, and only a single file can be replayed")
     like_a_file = path.suffix and not name.startswith("/dev/") and "://" not in name

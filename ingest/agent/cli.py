@@ -92,11 +92,11 @@ def _run(
             listener = Listener(source, decoding, recorder, status, capture)
             if _await_layout(sender, status):
                 listener.run()
-        delivered = _await_delivery(spool, status)
+        delivered, failure = _await_delivery(spool, status), status.failure
     finally:
         sender.finish()
-    if sender.failure:
-        raise sender.failure
+    if failure:
+        raise failure
     if not delivered:
         log.info("Stopped; %d frames wait in %s", spool.counts.waiting, spool.folder)
         return int(isinstance(source, Path))

@@ -18,7 +18,7 @@ from .status import Status
 
 log = logging.getLogger(__name__)
 
-QUEUED_CHUNKS = 512  # Five seconds of a stalled disk; after that the system's buffer takes over.
+QUEUED_CHUNKS = 512  # Twelve seconds of a stalled disk; after that the system's buffer takes over.
 IDLE_SECONDS = 0.05
 CAPTURE_BYTES = 100 * 10**6
 FIRST_COMPLAINT, COMPLAINT_SECONDS = 5.0, 60.0
@@ -45,8 +45,12 @@ class Capture:
 
     def write(self, chunk: Chunk) -> None:
         file = self._files[chunk.port]
-        if file.tell() < CAPTURE_BYTES:
-            file.write(chunk.data)
+        try:
+            if not file.closed and file.tell() < CAPTURE_BYTES:
+                file.write(chunk.data)
+        except OSError as error:  # The frames matter more than the capture.
+            log.warning("The capture ends here: %s", error)
+            file.close()
 
 
 class Listener:

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 AUTO, STDIN = "auto", "-"
 CHUNK_BYTES = 16384
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.025  # Waking for every packet would cost more than all the rest of the agent.
 FIRST_SILENCE, LONGEST_SILENCE = 10.0, 120.0  # Before a silent port is opened afresh.
 LONGEST_RETRY = 2.0
 
@@ -124,9 +125,13 @@ class Reader(threading.Thread):
             port.prepare(port.name)  # A mistyped URL is an error now, not a port that never opens.
 
     def run(self) -> None:
-        if self._port.name == STDIN:
-            self._read_stdin()
-            return
+        with self._status.vital():
+            if self._port.name == STDIN:
+                self._read_stdin()
+            else:
+                self._read_port()
+
+    def _read_port(self) -> None:
         while not self._status.stopping.is_set():
             try:
                 # Closed at once on failure: Linux renames a device whose old handle is open.
@@ -152,16 +157,14 @@ class Reader(threading.Thread):
                 self._patience = min(2 * self._patience, LONGEST_SILENCE)
                 return
             if size < CHUNK_BYTES // 8:
-                self._status.stopping.wait(POLL_SECONDS)
+                time.sleep(POLL_SECONDS)
 
     def _read_stdin(self) -> None:
         self._report("open")
-        try:
-            while data := os.read(0, CHUNK_BYTES):
-                self._deliver(data)
-        finally:
-            self._report("ended")
-            self._deliver(b"")
+        while data := os.read(0, CHUNK_BYTES):
+            self._deliver(data)
+        self._report("ended")
+        self._deliver(b"")
 
     def _deliver(self, data: bytes) -> None:
         self._put(Chunk(self._index, data, ticks()))

@@ -37,14 +37,13 @@ class Lane:
 
 
 class Sender(threading.Thread):
-    """Runs until ``finish``, or sets ``status.stopping`` after a ``failure`` beyond mending.
+    """Runs until ``finish``, or until a failure beyond mending.
 
     ``in_order`` never lets new frames overtake old ones, as a replay needs.
     """
 
     def __init__(self, client: Client, recorder: Recorder, status: Status, in_order: bool) -> None:
         super().__init__(name="sender", daemon=True)
-        self.failure: BaseException | None = None
         self.tried = threading.Event()  # The first call has come back, well or not.
         self.rejected, self.refusal = 0, ""  # Frames set aside in this run, and why.
         self._finishing = threading.Event()
@@ -70,7 +69,7 @@ class Sender(threading.Thread):
         self.join(PARTING_SECONDS)
 
     def run(self) -> None:
-        try:
+        with self._status.vital():
             while not self._finishing.is_set():
                 try:
                     self._work()
@@ -80,11 +79,7 @@ class Sender(threading.Thread):
                 with suppress(Unavailable):
                     self._work()
                     self._beat()
-        except BaseException as error:
-            self.failure = error
-        finally:
-            self._status.stopping.set()
-            self.tried.set()
+        self.tried.set()
 
     def _work(self) -> None:
         if ticks() >= self._next_heartbeat or self._status.ports != self._reported_ports:

@@ -1,6 +1,8 @@
 """What the agent's threads share, and the heartbeat that tells the dashboard of it."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
@@ -30,7 +32,7 @@ class Layout:
 
 @dataclass(slots=True)
 class Status:
-    """Each field has one writer, so none needs a lock."""
+    """Each counter has one writer, so none needs a lock."""
 
     format: str = ""
     layout: Layout | None = None
@@ -39,6 +41,16 @@ class Status:
     bytes: int = 0
     bad_packets: int = 0
     stopping: threading.Event = field(default_factory=threading.Event)
+    failure: Exception | None = None
+
+    @contextmanager
+    def vital(self) -> Iterator[None]:
+        """Round a thread's work: if it fails, the agent stops and does not linger half alive."""
+        try:
+            yield
+        except Exception as error:
+            self.failure = self.failure or error
+            self.stopping.set()
 
 
 class Heartbeats:

@@ -21,7 +21,7 @@ def send_backlog(stand_in, folder, age, in_order=False):
         recorder.add(numbered(start, start + 20), ticks() - age * (1 - start / 3000))
     thread = sender.Sender(Client(stand_in.url, TOKEN), recorder, Status(), in_order)
     thread.start()
-    wait_until(lambda: not recorder.spool.counts.waiting, what=lambda: thread.failure)
+    wait_until(lambda: not recorder.spool.counts.waiting)
     thread.finish()
     return stand_in.numbers()
 
