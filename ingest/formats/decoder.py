@@ -24,6 +24,7 @@ class Stats:
     good: int = 0
     bad: int = 0
     foreign: int = 0  # Sound records about other radios or of other kinds.
+    remarks: int = 0  # Blank lines, titles, comments and log text.
     repeated: int = 0
     reordered: int = 0
     problems: list[str] = field(default_factory=list)  # The first few, with their places.

@@ -78,6 +78,7 @@ class LineDecoder(Decoder, Generic[Record]):
 
     def _in_bulk(self, lines: list[str]) -> Iterable[Record] | None:
         """The records of lines that are all sound. Short lines go far faster by the column."""
+        lines = list(filter(None, lines))
         if len(lines) < 8 or not (self.by_column and self.width and self.separator):
             return None
         separators = set(map(str.count, lines, repeat(self.separator)))
@@ -115,6 +116,7 @@ class LineDecoder(Decoder, Generic[Record]):
     def _skip(self, number: int, line: str, error: InputError) -> None:
         blank = not line.strip(fields.LINE_END + fields.PADDING + "\x1a")
         if blank or (len(line) <= self.longest_line and self.is_remark(line)):
+            self.stats.remarks += 1
             return
         cause = f"the line is cut off ({error})" if self.unfinished else error
         self.reject(f"line {number}", cause)

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locator.engine.errors import InputError
-from locator.engine.frames import Recording
+from locator.engine.frames import MAX_CHANNELS, Recording
 
 from .decoder import Stats
 from .detect import detect_format
+from .links import LinksDecoder
 from .mark import MarkFilter
 from .readings import CsvDecoder
 from .rows import RowsDecoder
@@ -81,12 +82,18 @@ def _chunks(file: BinaryIO, marks: MarkFilter) -> Iterator[bytes]:
 
 def _parts(stream: FrameStream, chunks: Iterator[bytes], name: str) -> Iterator[Recording]:
     # A few bytes can make a whole frame, so a large mesh is fed less at a time.
-    step = min(_CHUNK_BYTES, max(1024, 2**27 // len(stream.nodes) ** 2))
+    step, stats = 2**28 // (MAX_CHANNELS * len(stream.nodes) ** 2), stream.stats
+    if isinstance(stream.decoder, LinksDecoder | RowsDecoder):
+        step = _CHUNK_BYTES
     for data in chunks:
         for start in range(0, len(data), step):
             stream.push(data[start : start + step])
             yield stream.take()
-        if stream.stats.bad > _HOPELESS + stream.stats.good:
+        if stats.remarks > _HOPELESS + 10 * stats.good:
+            raise InputError(
+                f"{name}: {stats.remarks:,} lines hold no readings; is it a recording?"
+            )
+        if stats.bad > _HOPELESS + stats.good:
             _check(stream, name)
     stream.end()
     yield stream.take()

@@ -17,6 +17,7 @@ LONGEST_PAUSE = 10.0  # Seconds of silence that end a round wherever it stands.
 REPEAT_SECONDS = 0.5
 REORDER_SECONDS = 1.0
 MOST_PLACES_LATE = 8
+STRAY_CYCLES = 4
 ORDER_TRUST, ORDER_EVIDENCE = 4, 64  # The score for order at first, and at most.
 
 
@@ -35,6 +36,7 @@ class RoundAssembler:
         self._nodes, self._stats = nodes, stats
         self._blank = bytes([NOT_HEARD]) * nodes
         self._learner = None if channels else HopLearner(nodes)
+        self._told = bool(channels)
         self._use(tuple(channels or ()))
 
     def _use(self, channels: tuple[int, ...]) -> None:
@@ -47,6 +49,7 @@ class RoundAssembler:
         self._held_time: float | None = None  # The previous round's, while it is held.
         self._filled, self._slot, self._time = 0, -1, 0.0
         self._order = ORDER_TRUST
+        self._strays = 0  # Reports on other channels, less one for each round.
 
     @property
     def _ordered(self) -> bool:
@@ -83,7 +86,14 @@ class RoundAssembler:
             elif filled > window and self._held_time is not None:
                 self._release()
 
+    def reconsider(self) -> None:
+        """Learn the hop list anew if it proves wrong, as when it was learnt from a mesh starting."""
+        if self._strays > STRAY_CYCLES * self._nodes and not self._told:
+            self._learner = HopLearner(self._nodes)
+            self._use(())
+
     def _reject_channel(self, channel: int) -> None:
+        self._strays += 1
         self._stats.good -= 1
         cause = f"channel {channel} is not in the hop list {list(self.channels)}"
         self._stats.reject(f"frame {self._stats.frames + len(self.frames) + 1}", cause)
@@ -137,6 +147,7 @@ class RoundAssembler:
             self._release()
         self._order = min(self._order + self._filled, ORDER_EVIDENCE)
         self._filled, self._slot = 0, -1
+        self._strays -= self._strays > 0
 
     def _release(self) -> None:
         if self._held_time is not None:

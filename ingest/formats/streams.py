@@ -16,6 +16,7 @@ from .espcsi import EspCsiDecoder
 from .links import LinksDecoder
 from .multispin import MultispinDecoder
 from .readings import CsvDecoder
+from .rounds import RoundAssembler
 from .rows import RowsDecoder
 from .tinyos import TinyosDecoder
 from .xandem import XandemDecoder
@@ -43,7 +44,7 @@ class FrameStream:
 
     A frame has the time of its last record: the record's own or, if it has none, ``now``. Only a
     file's times are kept from falling. Frames are on ``channels`` as it stands when they are
-    returned, which can grow later only for ``csv`` with a channel column.
+    returned, which changes if a source turns out to use more.
     """
 
     def __init__(self, decoder: Decoder, period: float | None = None) -> None:
@@ -60,6 +61,8 @@ class FrameStream:
         return self.decoder.assembler.channels
 
     def feed(self, data: bytes, now: float | None = None, port: int = 0) -> list[Frame]:
+        if now is not None and isinstance(self.decoder.assembler, RoundAssembler):
+            self.decoder.assembler.reconsider()
         self.push(data, now, port)
         return self._frames()
 

@@ -18,9 +18,11 @@ PACKET, PACKET_WITH_ACK = 0x45, 0x44
 FORWARDER_GREETING = b"U "  # Each side of a SerialForwarder connection sends this first.
 # Dispatch byte, destination, source, payload length, group, AM type.
 MESSAGE_HEAD = struct.Struct(">BHHBBB")
+HEAD, SOURCE = MESSAGE_HEAD.size, slice(3, 5)
 PRINTF_TYPE, RSSI_DEMO_TYPE = 100, 10
 CC2420_OFFSET = -45
 SECONDS_PER_REPORT = 0.014  # As measured on a ring of 28 TelosB.
+_KNOWN_HEADS = 4096
 _LONGEST_FRAME = 2 * 256  # On the wire, with every byte escaped.
 _RAW_ABOVE = -30  # Midway between a mesh's weakest and strongest: raw is near -15, dBm near -60.
 
@@ -51,19 +53,23 @@ class Framing:
     def place(self) -> str:
         return f"packet {self.count}"
 
+    def packets(self, data: bytes) -> Iterator[bytes]:
+        """Each starts with its dispatch byte."""
+        return self._forwarded(data) if self._forwarder else self._framed(data)
+
     def messages(self, data: bytes) -> Iterator[Message]:
-        unpack = MESSAGE_HEAD.unpack_from
-        for packet in self._forwarded(data) if self._forwarder else self._framed(data):
-            size = len(packet) - 8
-            if size >= 0:
-                dispatch, _, source, length, _, kind = unpack(packet)
-                if length == size and not dispatch:
-                    yield source, kind, packet[8:]
-                    continue
-            if packet[:1] > b"\0":
-                self._stats.pass_over(self.place, "not an active message")
-            else:
-                self._stats.reject(self.place, "the payload is not as long as its header says")
+        return filter(None, map(self.message, self.packets(data)))
+
+    def message(self, packet: bytes) -> Message | None:
+        if packet[:1] > b"\0":
+            self._stats.pass_over(self.place, "not an active message")
+            return None
+        if len(packet) >= HEAD:
+            _, _, source, length, _, kind = MESSAGE_HEAD.unpack_from(packet)
+            if length == len(packet) - HEAD:
+                return source, kind, packet[HEAD:]
+        self._stats.reject(self.place, "the payload is not as long as its header says")
+        return None
 
     def _framed(self, data: bytes) -> Iterator[bytes]:
         frames = (self.rest + data).split(FLAG)
@@ -74,7 +80,7 @@ class Framing:
                 if not 4 <= len(frame) <= _LONGEST_FRAME:
                     raise InputError("too short or too long for a packet")
                 body = unescape(frame) if 0x7D in frame else frame
-                if crc_hqx(body[:-2], 0) != body[-2] | body[-1] << 8:
+                if crc_hqx(body[:-2], 0) != body[-2] + 256 * body[-1]:
                     raise InputError("the CRC is wrong")
             except InputError as error:
                 self._stats.reject(self.place, error)
@@ -110,14 +116,15 @@ class Payload:
     id_bytes: int | None = None
     vector_at: int | None = None
 
-    def resolve(self, size: int, nodes: int) -> tuple[slice | None, slice]:
-        """Unless told otherwise the vector ends the payload, after a 1- or 2-byte id if any."""
+    def resolve(self, size: int, nodes: int) -> tuple[slice, slice]:
+        """Their places in the packet. By default the vector ends it, after any 1- or 2-byte id."""
         start = size - nodes if self.vector_at is None else self.vector_at
         if start < 0 or start + nodes > size:
             raise InputError(f"a payload of {size} bytes cannot hold the readings of {nodes} nodes")
         id_at = self.id_at if self.id_at is not None else 0 if start in (1, 2) else -1
         width = self.id_bytes or (2 if start - id_at == 2 else 1)
-        return None if id_at < 0 else slice(id_at, id_at + width), slice(start, start + nodes)
+        reporter = SOURCE if id_at < 0 else slice(HEAD + id_at, HEAD + id_at + width)
+        return reporter, slice(HEAD + start, HEAD + start + nodes)
 
 
 class TinyosDecoder(Decoder):
@@ -149,7 +156,7 @@ class TinyosDecoder(Decoder):
         self._payload = Payload(id_at, id_bytes, vector_at)
         self._type, self._missing = am_type, missing & 0xFF
         self._places = {mote: place for place, mote in enumerate(mote_ids(nodes, first_id))}
-        self._layouts: dict[int, tuple[slice | None, slice]] = {}
+        self._layouts: dict[bytes, tuple[int, slice, slice]] = {}
         self._to_dbm = None if offset is None else _conversion(offset, self._missing)
         self._waiting: list[Report] = []  # Until their unit is known.
         self._offset = CC2420_OFFSET if offset is None else offset
@@ -162,11 +169,10 @@ class TinyosDecoder(Decoder):
         return len(self._framing.rest) + len(self._waiting) * len(self.nodes)
 
     def feed(self, data: bytes, port: int) -> None:
-        messages = self._framing.messages(data)
         if isinstance(self.assembler, ScanAssembler):
-            self.assembler.add(self._demo_readings(messages))
+            self.assembler.add(self._demo_readings(self._framing.messages(data)))
             return
-        reports = self._reports(messages)
+        reports = self._reports(self._framing.packets(data))
         if self._to_dbm is None:
             for report in reports:
                 self._waiting.append(report)
@@ -197,27 +203,37 @@ class TinyosDecoder(Decoder):
         table = self._to_dbm or bytes([NOT_HEARD]) * 256
         self.assembler.add((*report[:3], report[3].translate(table)) for report in waiting)
 
-    def _reports(self, messages: Iterable[Message]) -> Iterator[Report]:
-        now, stats, wanted = self.now or 0.0, self.stats, self._type
-        for source, kind, payload in messages:
-            if kind != wanted and (wanted is not None or kind == PRINTF_TYPE):
-                stats.pass_over(self._framing.place, f"AM type {kind} holds no readings")
-                continue
-            try:
-                id_at, vector_at = self._layouts.get(len(payload)) or self._layout(len(payload))
-                mote = source if id_at is None else int.from_bytes(payload[id_at])
-                receiver = self._places[mote]
-            except InputError as error:
-                stats.reject(self._framing.place, error)
-            except KeyError:
-                stats.reject(self._framing.place, f"unknown node {mote}")
-            else:
+    def _reports(self, packets: Iterable[bytes]) -> Iterator[Report]:
+        now, stats, layouts, places = self.now or 0.0, self.stats, self._layouts, self._places
+        for packet in packets:
+            layout = layouts.get(packet[:HEAD])
+            if layout is None or layout[0] != len(packet):
+                layout = self._examine(packet)
+                if layout is None:
+                    continue
+            mote = int.from_bytes(packet[layout[1]])
+            if mote in places:
                 stats.good += 1
-                yield now, 0, receiver, payload[vector_at].translate(self._to_dbm)
+                yield now, 0, places[mote], packet[layout[2]].translate(self._to_dbm)
+            else:
+                stats.reject(self._framing.place, f"unknown node {mote}")
 
-    def _layout(self, size: int) -> tuple[slice | None, slice]:
-        self._layouts[size] = self._payload.resolve(size, len(self.nodes))
-        return self._layouts[size]
+    def _examine(self, packet: bytes) -> tuple[int, slice, slice] | None:
+        """A packet's size and the places of its id and vector, kept for others with its header."""
+        if (message := self._framing.message(packet)) is None:
+            return None
+        _, kind, payload = message
+        if kind != self._type and (self._type is not None or kind == PRINTF_TYPE):
+            self.stats.pass_over(self._framing.place, f"AM type {kind} holds no readings")
+            return None
+        try:
+            layout = len(packet), *self._payload.resolve(len(payload), len(self.nodes))
+        except InputError as error:
+            self.stats.reject(self._framing.place, error)
+            return None
+        if len(self._layouts) < _KNOWN_HEADS:
+            self._layouts[packet[:HEAD]] = layout
+        return layout
 
     def _demo_readings(self, messages: Iterable[Message]) -> Iterator[LinkReading]:
         """RssiDemo: the base station says how strongly it heard each sender."""

@@ -215,3 +215,14 @@ def test_csv_rounds_stay_whole_under_a_clock_of_whole_seconds():
     lines = records("csv", sent)
     lines[1:] = [b"%d,%s" % (100 + 0.38 * k / 30, line[6:]) for k, line in enumerate(lines[1:])]
     np.testing.assert_array_equal(decode("csv", b"".join(lines), sent.nodes)[0].rss, sent.rss)
+
+
+def test_a_hop_list_learnt_while_the_mesh_was_starting_is_learnt_again():
+    sent = noisy(20, channels=(15, 20, 26))
+    stream = open_stream("multispin", sent.nodes)
+    assert stream.feed(encode("multispin", noisy(20, channels=(15,))), now=0.0)
+    assert stream.channels == (15,)
+    for index in range(20):
+        frames = stream.feed(encode("multispin", sent[index : index + 1]), now=0.1)
+    assert stream.channels == sent.channels
+    np.testing.assert_array_equal(frames[-1].rss, sent.rss[-1])

@@ -115,6 +115,7 @@ def test_a_cut_off_last_line_is_named(format):
         (encode("csv", noisy(99)[::-1]), "sort the lines by time"),
         ("tx,rx,rss\n1,2,-50\n", "line 1: the header has no time column"),
         ("time,tx,rx,rss\n" + "".join(f"45365.5000{k},1,2,-50\n" for k in "123"), "in seconds"),
+        ("time,tx,rx,rss" + "\n" * 20_000, "lines hold no readings"),
         ("time,tx,rx,rss\n", "no readings"),
         ("time,tx,rx,rss\n01/02/2024 10:00,1,2,-50\n", "line 2: .* neither seconds nor ISO 8601"),
         (encode("rows", noisy()).decode().encode("utf-16"), "UTF-8"),
