@@ -1,49 +1,215 @@
 """One frame in, one result out."""
 
+import dataclasses
+import math
+import zipfile
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import storage
-from ..frames import Frame, to_dbm
-from ..results import Health, Result, Target, View
+from ..errors import InputError
+from ..frames import NOT_HEARD, Frame
+from ..methods.rti import Rti
+from ..results import Result, Target, View
+from .background import Background
+from .clock import Clock, Tick
+from .evidence import Observation
+from .health import Monitor
+from .mesh import Floats
 from .model import VERSION, SiteModel
+from .presence import Crowd
+from .tracks import Track
 
-SIDE = 32
+SHORTEST_PERIOD = 0.2  # Frames that are stamped faster than the site makes them are a replay.
+# Tracks move on every frame. The rest runs at least this often, and on every frame while the count
+# of people is in question.
+REVIEW_FRAMES = 4
+REVIEW_SECONDS = 1.0
+
+
+@dataclasses.dataclass(slots=True)
+class State:
+    """All that a pipeline remembers. ``rss`` is (C, 2, P), the latest frame.
+
+    ``unreviewed`` and ``light_frames`` count the seconds and the frames since the last review.
+    """
+
+    clock: Clock
+    background: Background
+    crowd: Crowd
+    monitor: Monitor
+    rss: Floats
+    unreviewed: float = 0.0
+    light_frames: int = 0
 
 
 class Pipeline:
+    """Locates people in a site's frames, one after another.
+
+    A result depends only on the model and the frames so far. ``state`` is what ``save`` returned
+    for the same model; carrying on from it gives exactly what never stopping would have.
+    """
+
     def __init__(self, model: SiteModel, state: bytes | None = None) -> None:
         self.model = model
-        nodes = model.positions
-        low, high = nodes.min(axis=0), nodes.max(axis=0)
-        self.extent = (float(low[0]), float(low[1]), float(high[0]), float(high[1]))
-        axes = np.linspace(low, high, SIDE)
-        self.points = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(-1, 2)
-        reach = np.linalg.norm(self.points[:, None] - nodes, axis=2)
-        lengths = np.linalg.norm(nodes[:, None] - nodes, axis=2)
-        excess = reach[:, :, None] + reach[:, None] - lengths
-        shadow = np.exp(-excess / 0.05).reshape(SIDE**2, -1).astype(np.float32)
-        self.shadow = shadow / np.sqrt((shadow**2).sum(axis=1, keepdims=True) + 4)
-        self.rss = storage.load(state, VERSION)[1]["rss"] if state else model.vacant
-
-    def _change(self) -> np.ndarray:
-        return np.nan_to_num(self.rss - self.model.vacant).mean(axis=0)
-
-    def _image(self) -> np.ndarray:
-        change = self._change().ravel()
-        return self.shadow @ -change / (change.std() + 1)
+        self._state = _restore(model, state) if state else _start(model, _nothing_heard(model))
+        self._effects = self._state.crowd.effects(model)
+        self._health = self._state.monitor.health(model)
 
     def step(self, frame: Frame) -> Result:
-        self.rss = to_dbm(frame.rss)
-        image = self._image()
-        presence = float(1 / (1 + np.exp(2 * (5 - image.max()))))
-        x, y = self.points[image.argmax()].tolist()
-        targets = (Target(1, x, y, 0.3, presence),) if presence > 0.5 else ()
-        return Result(frame.time, targets, presence, Health())
+        """``frame`` must be on the model's axes: see ``Recording.aligned``."""
+        model = self.model
+        shape = (len(model.channels), len(model.nodes), len(model.nodes))
+        if frame.rss.shape != shape:
+            raise InputError(f"the frame has the shape {frame.rss.shape}; the site's is {shape}")
+        if not math.isfinite(frame.time):
+            raise InputError("the frame's time is not a number")
+        rss = model.grid.mesh.split(frame.rss).astype(np.float32)
+        if self._state.clock.time is None:
+            self._state = _start(model, rss)
+        state = self._state
+        state.rss = rss
+        tick = state.clock.tick(frame.time)
+
+        background, crowd, effects = state.background, state.crowd, self._effects
+        seen = background.observe(model, rss, tick)
+        state.unreviewed += tick.seconds
+        state.light_frames += 1
+        due = state.light_frames >= REVIEW_FRAMES or state.unreviewed >= REVIEW_SECONDS
+        review = due or background.new_frames or crowd.unsettled(seen)
+        if review:
+            seen = background.reassess(model, seen, model.body.together(effects))
+        crowd.follow(model, seen, tick, effects)
+        if review:
+            self._review(seen, tick)
+        self._watch(tick)
+        return Result(frame.time, self._targets(tick), crowd.presence, self._health)
 
     def view(self) -> View:
-        heat = np.clip(self._image() / 10, 0, 1).reshape(SIDE, SIDE)
-        rss = np.fmax.reduce(self.rss)
-        return View(heat, self.extent, rss, self._change(), np.isfinite(rss).astype(np.float32))
+        state, grid = self._state, self.model.grid
+        heat = np.zeros(grid.shape, np.float32)
+        for track in state.crowd.tracks:
+            chance = track.belief.sum(axis=0)
+            # A root shows the places that are merely possible, as well as the likeliest.
+            heat = np.maximum(heat, (chance / chance.max()) ** 0.2 * track.confidence)
+        heard = state.rss != NOT_HEARD
+        counts = heard.sum(axis=0, dtype=np.float32)
+        counts[counts == 0] = np.nan
+        pictures = np.where(heard, [state.rss, state.rss - state.background.level], 0)
+        rss, change = grid.mesh.join(pictures.sum(axis=1) / counts)
+        x0, y0, x1, y1 = *grid.low, *grid.high
+        return View(heat, (x0, y0, x1, y1), rss, change, grid.mesh.join(state.monitor.delivery))
 
     def save(self) -> bytes:
-        return storage.dump(VERSION, {}, {"rss": self.rss})
+        arrays: list[NDArray] = []
+        meta = {"state": _flatten(self._state, arrays), "model": self.model.digest}
+        return storage.dump(VERSION, meta, {"values": np.concatenate(arrays)})
+
+    def _review(self, seen: Observation, tick: Tick) -> None:
+        """Change the count of people, and let the background learn from what they leave over."""
+        model, state = self.model, self._state
+        seconds, state.unreviewed, state.light_frames = state.unreviewed, 0.0, 0
+        if seen.pairs < 1:  # Hearing nothing is no evidence that somebody has left.
+            return
+        if state.crowd.prune(model, seen, seconds, self._effects):
+            state.background.reconsider()
+            return
+        shelter = state.crowd.search(model, seen, seconds, self._effects)
+        state.background.learn(model, state.rss, seen, seconds + min(tick.gap, 60), shelter)
+
+    def _watch(self, tick: Tick) -> None:
+        state = self._state
+        if state.monitor.hear(self.model, state.rss, state.background.level, tick):
+            self._health = state.monitor.health(self.model)
+            if self._health.deaf and not state.background.weight.any():
+                state.crowd.tracks.clear()
+                self._effects.clear()
+
+    def _targets(self, tick: Tick) -> tuple[Target, ...]:
+        model, tracks = self.model, self._state.crowd.tracks
+        places = [track.position(model.grid, tick) for track in tracks]
+        sigmas = [track.sigma for track in tracks]
+        if model.trained and tracks:
+            for index, place in _pair(places, self._method_places(len(tracks))):
+                sigmas[index] = math.hypot(sigmas[index], math.dist(place, places[index]))
+                places[index] = place
+        return tuple(
+            Target(track.id, x, y, sigma, track.confidence)
+            for track, (x, y), sigma in zip(tracks, places, sigmas, strict=True)
+        )
+
+    def _method_places(self, count: int) -> list[list[float]]:
+        model, background = self.model, self._state.background
+        assert model.trained
+        rss = self._state.rss
+        # A missed reading is stood in for by the link's latest, where that is recent.
+        held = np.where(background.weight > 0.1, background.change, np.nan)[:, None]
+        change = np.where(rss != NOT_HEARD, rss - background.level, held)
+        if isinstance(model.trained, Rti):  # The classic method keeps its vacant recording.
+            change += background.level - model.vacant.levels[0]
+        return model.trained.locate(model.grid.mesh.join(change), count).tolist()
+
+
+def _pair(tracked: list[list[float]], found: list[list[float]]) -> list[tuple[int, list[float]]]:
+    """Give each place that a method found to the nearest track that has none, closest first."""
+    pairs: dict[int, int] = {}
+    distances = [
+        (math.dist(place, other), index, choice)
+        for index, place in enumerate(tracked)
+        for choice, other in enumerate(found)
+    ]
+    for _, index, choice in sorted(distances):
+        if index not in pairs and choice not in pairs.values():
+            pairs[index] = choice
+    return [(index, found[choice]) for index, choice in pairs.items()]
+
+
+def _nothing_heard(model: SiteModel) -> Floats:
+    return np.full_like(model.vacant.levels[0], NOT_HEARD)
+
+
+def _start(model: SiteModel, rss: Floats) -> State:
+    background = Background.start(model, rss)
+    clock = Clock(model.period, min(max(model.period, 0.01), SHORTEST_PERIOD))
+    return State(clock, background, Crowd(), Monitor.start(model, background.level), rss)
+
+
+_PARTS = {part.__name__: part for part in (State, Clock, Background, Crowd, Monitor, Track)}
+
+
+def _flatten(value: Any, arrays: list[NDArray]) -> Any:
+    """A state as JSON. Its arrays go into one, as a file for each would take far longer."""
+    if isinstance(value, np.ndarray):
+        arrays.append(value.ravel())
+        return {"shape": value.shape}
+    if isinstance(value, list):
+        return [_flatten(item, arrays) for item in value]
+    if type(value).__name__ in _PARTS:
+        fields = [_flatten(getattr(value, name), arrays) for name in value.__slots__]
+        return {"part": type(value).__name__, "fields": fields}
+    return value
+
+
+def _restore(model: SiteModel, data: bytes) -> State:
+    def build(value: Any) -> Any:
+        nonlocal values
+        if isinstance(value, list):
+            return [build(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if "part" in value:
+            return _PARTS[value["part"]](*build(value["fields"]))
+        size = math.prod(value["shape"])
+        array, values = values[:size], values[size:]
+        return array.reshape(value["shape"]).copy()
+
+    try:
+        meta, arrays = storage.load(data, VERSION)
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"the pipeline's saved state cannot be read: {error}") from None
+    if meta.get("model") != model.digest:
+        raise InputError("the pipeline's saved state belongs to another calibration")
+    values = arrays["values"]
+    return build(meta["state"])

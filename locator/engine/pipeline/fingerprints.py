@@ -1,0 +1,134 @@
+"""What standing trials and calibration walks add to the geometric model."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..survey import Survey, Trial, positions_along
+from .body import Body
+from .grid import Grid
+from .mesh import Floats, Mesh, fold
+from .vacant import mean_level, readings
+
+SPACING = 0.1  # Metres between the fingerprints of a walk, and the width of what each averages.
+MOST_PRINTS = 600
+REACH = 0.25  # Metres from its place over which a fingerprint says something.
+COMPRESSION = 0.7
+FREEDOM = 3.0  # Times the root of the number of links.
+MOST_EXPLAINED = 0.98  # No two visits are quite the same.
+DRIFT_PLACES = 8  # With fewer places, drift cannot be told from the person.
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprints:
+    """(K, 2) places and, for each, the (C * P,) unit vector of the change that a person makes."""
+
+    places: NDArray[np.float64]
+    vectors: Floats
+
+
+class Sample(NamedTuple):
+    """(K, 2) places, and the mean (K, C, 2, P) readings there in dBm, or NaN."""
+
+    places: NDArray[np.float64]
+    rss: Floats
+
+
+class Matcher:
+    """Compares frames with a site's fingerprints."""
+
+    def __init__(self, prints: Fingerprints, grid: Grid, body: Body) -> None:
+        self._vectors, self._body = prints.vectors, body
+        distances = np.hypot(*(grid.places.T[:, :, None] - prints.places.T[:, None]))
+        distances = distances.reshape(*grid.shape, -1)
+        self._nearest = distances.argmin(axis=2)
+        beyond = np.minimum(distances.min(axis=2) / max(REACH, grid.pixel), 10)
+        self._falloff = np.exp(-0.5 * beyond**2).astype(np.float32)
+
+    def map(self, change: Floats, pairs: float) -> Floats:
+        """The log-odds that a (C, P) change, heard on ``pairs``, is like each pixel's print."""
+        vector = _compressed(change, self._body)
+        products = np.maximum(self._vectors @ vector, 0)
+        explained = products * products * (MOST_EXPLAINED / (float(vector @ vector) + 1e-6))
+        # Links move together, so they hold far fewer independent facts than their number.
+        links = pairs * len(change)
+        freedom = max(min(FREEDOM * links**0.5, links - 1), 0)
+        return (np.log(1 - explained) * (-freedom / 2)).take(self._nearest) * self._falloff
+
+
+def standing_sample(survey: Survey, mesh: Mesh) -> Sample:
+    trials, cells = survey.of_kind("standing"), survey.cells
+    means = [
+        mean_level(
+            np.concatenate([readings(mesh, t.recording) for t in trials if t.position == at])
+        )
+        for at in map(tuple, cells.tolist())
+    ]
+    return Sample(cells, np.array(means, np.float32))
+
+
+def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
+    """The readings of a walk, averaged round places along its path."""
+    assert trial.path is not None
+    visited = positions_along(trial.path, trial.recording.times)
+    on_path = ~np.isnan(visited[:, 0])
+    visited, rss = visited[on_path], readings(mesh, trial.recording[on_path])
+    places, spacing = _thin(visited)
+    distances = np.hypot(*(places.T[:, :, None] - visited.T[:, None]))
+    weights = np.exp(-0.5 * np.minimum(distances / spacing, 8) ** 2).astype(np.float32)
+    heard = np.tensordot(weights, ~np.isnan(rss), 1)
+    totals = np.tensordot(weights, np.nan_to_num(rss), 1)
+    return Sample(places, totals / np.where(heard > 0.01, heard, np.float32(np.nan)))
+
+
+def background_of(sample: Sample, levels: Floats, mesh: Mesh, body: Body) -> Floats:
+    """(C, 2, P): the vacant level at the time of a sample, which may have drifted since.
+
+    Each link is judged by the places that are far from it, starting from the closest of ``levels``.
+    """
+    level = min(levels, key=lambda level: np.nansum(np.abs(sample.rss - level)))
+    apart = np.unique(np.round(sample.places), axis=0, return_index=True)[1]
+    if len(apart) < DRIFT_PLACES:
+        return level
+    effect = body.effect(mesh.excess(sample.places)[:, None])
+    change, heard = fold(sample.rss - level, ~np.isnan(sample.rss - level))
+    weights = heard / (effect.variance + 0.5 * body.sensitivity) * (len(apart) / len(change))
+    precision = weights.sum(axis=0) + 1e-6
+    drift = (weights * (change - effect.mean)).sum(axis=0) / precision
+    spread = max(float(np.mean(drift**2 * precision - 1) / np.mean(precision)), 0)
+    return level + (drift * spread * precision / (1 + spread * precision))[:, None]
+
+
+def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
+    """From samples whose background has been taken off."""
+    if not changes:
+        return Fingerprints(np.empty((0, 2)), np.empty((0, body.sensitivity.size), np.float32))
+    visited = np.concatenate([sample.places for sample in changes])
+    directed = np.concatenate([sample.rss for sample in changes])
+    vectors = _unit(_compressed(fold(directed, ~np.isnan(directed))[0], body))
+    # Trials that pass the same place share one print.
+    places, _ = _thin(visited)
+    nearest = np.hypot(*(visited.T[:, :, None] - places.T[:, None])).argmin(axis=1)
+    merged = np.zeros((len(places), vectors.shape[1]), np.float32)
+    np.add.at(merged, nearest, vectors)
+    return Fingerprints(places, _unit(merged))
+
+
+def _thin(visited: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
+    """One of the places in each square, and the side of the squares."""
+    spacing = SPACING
+    while len(kept := np.unique(visited // spacing, axis=0, return_index=True)[1]) > MOST_PRINTS:
+        spacing *= 1.2
+    return visited[np.sort(kept)], spacing
+
+
+def _compressed(change: Floats, body: Body) -> Floats:
+    """(..., C, P) changes as vectors in which no single link dominates."""
+    compressed = np.copysign((change * change / body.sensitivity) ** (COMPRESSION / 2), change)
+    return compressed.reshape(*change.shape[:-2], -1)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-6)

@@ -1,0 +1,167 @@
+"""How many people there are: when a track begins, and when it ends.
+
+Thresholds are on the log-odds of ``Signs``, which already allow for the site's noise and geometry.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .background import Shelter
+from .body import Effect
+from .clock import Tick
+from .evidence import Observation, Signs
+from .model import SiteModel
+from .tracks import Track
+
+MOST_PEOPLE = 6
+
+FIT = 8.0
+SHADOW = 3.5
+MATCH = 4.0
+SURE_MATCH = 16.0
+MOTION = 1.0
+PROOF = 9.0
+MOTION_FRAMES = 3  # One step is a door or a knocked node; a person keeps moving.
+SUSPECT_SECONDS = 6.0  # For which a change that may be a person is kept out of the background.
+# More is asked beside other people, whose own effect the model only approximates.
+COMPANY_SHADOW = 5.0
+COMPANY_FIT = 8.5
+COMPANY_GAP = 0.5  # Metres.
+
+KEEP = 0.3  # Of the fit that starts a track.
+FIRST_SCORE = 0.3
+FADE_SECONDS = 1.2
+LIFE = 0.5
+LIFE_SECONDS = 3.0
+LIFELESS_SECONDS = 300.0  # After which what shows no motion at all is taken for an object.
+SHAPED_SECONDS = 4 * 3600.0  # The same, for what has a person's shadow or fingerprint.
+
+
+@dataclass(slots=True)
+class Crowd:
+    """The tracks, oldest first, and the case so far for one more.
+
+    ``proof`` is a cumulative sum of evidence, and ``suspected`` the seconds for which there has
+    been some. Methods take ``effects``, one for each track, and keep it so.
+    """
+
+    tracks: list[Track] = field(default_factory=list)
+    next_id: int = 1
+    proof: float = 0.0
+    suspected: float = 0.0
+
+    @property
+    def presence(self) -> float:
+        """Below a half with no track, and above it with one."""
+        if self.tracks:
+            return max(track.confidence for track in self.tracks)
+        return 0.49 * self.proof / PROOF
+
+    def effects(self, model: SiteModel) -> list[Effect]:
+        return [_effect_at(model, track.place) for track in self.tracks]
+
+    def unsettled(self, seen: Observation) -> bool:
+        """Whether the count may be about to change."""
+        if self.suspected or self.proof:
+            return True
+        if self.tracks:
+            return any(track.score < 1 for track in self.tracks)
+        jolted = np.count_nonzero(seen.step * seen.step > 30 * seen.noise)
+        return bool(jolted > 0.02 * seen.step.size)
+
+    def follow(
+        self, model: SiteModel, seen: Observation, tick: Tick, effects: list[Effect]
+    ) -> None:
+        """Move each track, given where the others are."""
+        for index, track in enumerate(self.tracks):
+            others = model.body.together(effects[:index] + effects[index + 1 :])
+            track.advance(model.grid, model.evidence.map(seen, others), tick)
+            effects[index] = _effect_at(model, track.place)
+
+    def prune(
+        self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
+    ) -> bool:
+        """End a track that has lost its support. Returns whether it turned out to be an object."""
+        for index, track in enumerate(self.tracks):
+            others = model.body.together(effects[:index] + effects[index + 1 :])
+            signs = model.evidence.signs(seen, others, track.place, effects[index])
+            keep = KEEP * FIT * seen.strength * min(len(self.tracks), 2)
+            _judge(track, signs, keep, seconds)
+        ended = [i for i, track in enumerate(self.tracks) if track.score <= 0 or track.lifeless > 1]
+        if not ended:
+            return False
+        # Only one at a time: two tracks on one person each make the other look needless.
+        del effects[ended[-1]]
+        last = self.tracks.pop(ended[-1])
+        for track in self.tracks:
+            track.score = max(track.score, FIRST_SCORE)
+        return last.lifeless > 1
+
+    def search(
+        self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
+    ) -> Shelter:
+        """Start a track for each newcomer."""
+        while len(self.tracks) < MOST_PEOPLE:
+            others = model.body.together(effects)
+            evidence = model.evidence.map(seen, others)
+            place = model.grid.places[evidence.argmax()].tolist()
+            effect = _effect_at(model, place)
+            signs = model.evidence.signs(seen, others, place, effect)
+            if any(math.dist(place, track.place) < COMPANY_GAP for track in self.tracks):
+                signs = Signs(0, 0, 0, 0)
+            gain = self._company_proof(signs, seen) if self.tracks else _first_proof(signs, seen)
+            self.proof = max(self.proof + gain, 0.0)
+            if self.proof < PROOF:
+                warm = signs.fit > 0.6 * FIT * seen.strength
+                self.suspected = self.suspected + seconds if warm else 0.0
+                suspects = [effect] if 0 < self.suspected < SUSPECT_SECONDS else []
+                return self._shelter(model, effects, suspects)
+            self.tracks.append(Track.start(self.next_id, model.grid, evidence, FIRST_SCORE))
+            effects.append(_effect_at(model, self.tracks[-1].place))
+            self.next_id += 1
+            self.proof = self.suspected = 0.0
+        return self._shelter(model, effects, [])
+
+    def _shelter(self, model: SiteModel, effects: list[Effect], suspects: list[Effect]) -> Shelter:
+        still = [e for e, track in zip(effects, self.tracks, strict=True) if not track.walking]
+        everybody = model.body.together(effects + suspects)
+        undecided = bool(suspects) and not effects
+        return Shelter(everybody, model.body.together(still + suspects).variance, undecided)
+
+    def _company_proof(self, signs: Signs, seen: Observation) -> float:
+        if signs.fit < FIT * seen.strength:
+            return -PROOF / 2
+        # A track that lags behind a walker leaves a passing shadow unexplained.
+        walkers = any(track.walking and track.score >= 1 for track in self.tracks)
+        by_shadow = (signs.shadow - COMPANY_SHADOW) * (1 if walkers else 4)
+        by_scatter = (signs.fit - COMPANY_FIT / seen.sparseness) / 4
+        return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
+
+
+def _effect_at(model: SiteModel, place: list[float]) -> Effect:
+    return model.body.effect(model.grid.mesh.excess(np.array(place)))
+
+
+def _first_proof(signs: Signs, seen: Observation) -> float:
+    """A person's shape is proof at once; a change without it has to keep moving."""
+    needed = FIT * seen.strength
+    shaped = signs.shadow > SHADOW or signs.match > MATCH
+    if (shaped and signs.fit > needed) or signs.match > SURE_MATCH:
+        return PROOF
+    # In a dense mesh, something that moves and casts no shadow is probably outside it.
+    if signs.fit < needed * (2 - seen.sparseness if signs.shadow < 1 else 1):
+        return -PROOF / 4
+    return max(min(signs.motion - MOTION * seen.strength, PROOF / MOTION_FRAMES), -PROOF / 4)
+
+
+def _judge(track: Track, signs: Signs, keep: float, seconds: float) -> None:
+    """Update a track's ``score``, which ends it at 0, and ``lifeless``, which ends it at 1."""
+    support = 1 if signs.match > SURE_MATCH / 2 else min(max(signs.fit / keep - 1, -1), 1)
+    track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
+    track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (signs.motion - track.liveliness)
+    shaped = signs.shadow > SHADOW / 2 or signs.match > MATCH
+    track.lifeless += seconds / (SHAPED_SECONDS if shaped else LIFELESS_SECONDS)
+    if track.liveliness > LIFE:
+        track.lifeless = 0.0
