@@ -82,7 +82,7 @@ class Plan:
         """A checked plan. A sweep is a list, a value or text with commas; None is the default."""
         values: dict[str, Any] = {}
         for name, value in given.items():
-            if name not in _SWEEPS and name not in _COUNTS:
+            if name not in _SWEEPS and name not in COUNTS:
                 raise InputError(f"a benchmark has no setting {name!r:.40}")
             if value is not None and value != "":
                 values[name] = _sweep(name, value) if name in _SWEEPS else _count(name, value)
@@ -189,7 +189,7 @@ def _sweep(name: str, value: Any) -> tuple:
 
 
 def _count(name: str, value: Any) -> int:
-    number = _number(name, str(value), *_COUNTS[name])
+    number = _number(name, str(value), *COUNTS[name])
     if not number.is_integer():
         raise InputError(f"{name} must be a whole number, not {number:g}")
     return int(number)
@@ -206,7 +206,7 @@ _SWEEPS: dict[str, Callable[[str, str], Any]] = {
     "outliers": partial(_number, low=0, high=0.9),
     "lost": partial(_number, low=0, high=0.9),
 }
-_COUNTS = {
+COUNTS = {
     "repeats": (1, 1000),
     "seed": (0, 2**31 - 1),
     "train_frames": (1, 10_000),

@@ -89,15 +89,39 @@ def series_labels(rows: Sequence[Row]) -> list[str]:
     return [", ".join([row["method"], *(_WORDING[k](row[k]) for k in varied)]) for row in rows]
 
 
+def series_of(rows: Sequence[Row]) -> dict[str, list[int]]:
+    """Each label's rows, by index, from the lowest SNR to clean."""
+    labels, places = series_labels(rows), snr_places(rows)
+    series: dict[str, list[int]] = {label: [] for label in labels}
+    for index in sorted(range(len(rows)), key=lambda index: places[rows[index]["snr"]]):
+        series[labels[index]].append(index)
+    return series
+
+
+def snr_places(rows: Sequence[Row]) -> dict[float | None, float]:
+    """Where each level lies on an axis in dB, rising. Clean is one step past the highest."""
+    levels = sorted({row["snr"] for row in rows} - {None})
+    places = {level: level for level in levels}
+    if any(row["snr"] is None for row in rows):
+        places[None] = levels[-1] + float(max(np.diff(levels), default=5)) if levels else 0
+    return places
+
+
 def snr_label(snr: float | None) -> str:
     return "clean" if snr is None else f"{snr:g} dB"
 
 
+def summary(row: Row) -> Row:
+    """The columns that hold one value."""
+    return {name: value for name, value in row.items() if not isinstance(value, list)}
+
+
 def to_csv(rows: Sequence[Row]) -> str:
-    """Every column that holds one value. A row without added noise has an empty ``snr``."""
-    columns = [name for name, value in rows[0].items() if not isinstance(value, list)]
+    """The summaries. A row without added noise has an empty ``snr``."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer = csv.DictWriter(
+        text, list(summary(rows[0])), extrasaction="ignore", lineterminator="\n"
+    )
     writer.writeheader()
     for row in rows:
         # In brackets, no node id can start a spreadsheet's formula.
