@@ -34,7 +34,7 @@ MEMORY_SECONDS = 0.5  # Errors closer in time than this are much the same error.
 BODY_MEMORY = 6.0  # A walker's effect lasts this many times longer.
 NOISE_SECONDS = 60.0
 BALANCE_SECONDS = 20.0
-NEW_FRAMES = 2  # At the start and after a gap, a misfit is believed at once.
+NEW_FRAMES = 3  # At the start and after a gap, a misfit is believed at once.
 
 
 class Shelter(NamedTuple):
@@ -115,6 +115,13 @@ class Background:
             misfit = (residual - self.offset) ** 2 / MEDIAN_SQUARE
             self._find_stale(model, np.where(known, misfit, np.nan), people, pairs)
         return self._observation(model, seen.step, seen.stepped)
+
+    def discounts(self, model: SiteModel, seen: Observation) -> bool:
+        """Whether this is a scrap of a first round: often old readings from a radio's buffer."""
+        if self.new_frames < NEW_FRAMES or seen.pairs > 0.7 * model.vacant.delivery.sum():
+            return False
+        self.new_frames -= 1
+        return True
 
     def learn(
         self, model: SiteModel, rss: Floats, seen: Observation, seconds: float, shelter: Shelter

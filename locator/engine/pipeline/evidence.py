@@ -10,8 +10,8 @@ from .grid import SCATTER_KNOTS, SHADOW_KNOTS, Grid
 from .mesh import Floats
 
 # The links of a frame are far from independent, so their log-likelihoods are scaled down.
-TEMPER = 0.6
-MAP_CHANNEL_POWER = -0.7
+TEMPER = 0.8
+MAP_CHANNEL_POWER = -0.85
 SIGN_CHANNEL_POWER = -0.4
 SCATTER_PAIRS = 25  # The scatter on any number of pairs is worth that on this many.
 SPARSE_PAIRS = 90  # With no more than this, a body's shadow often falls on no link.

@@ -12,18 +12,21 @@ from .grid import Grid
 from .mesh import Floats, Mesh, fold
 from .vacant import mean_level, readings
 
-SPACING = 0.1  # Metres between the fingerprints of a walk, and the width of what each averages.
+SPACING = 0.12  # Metres between the fingerprints of a walk, and the width of what each averages.
 MOST_PRINTS = 600
-REACH = 0.25  # Metres from its place over which a fingerprint says something.
+REACH = 0.2  # Metres from its place over which a fingerprint says something.
 COMPRESSION = 0.7
 FREEDOM = 3.0  # Times the root of the number of links.
-MOST_EXPLAINED = 0.98  # No two visits are quite the same.
+# No two visits are quite the same: in size, in shape, or in the noise on each link.
+LEAST_SCALE, MOST_SCALE = 0.6, 2.0
+UNREPEATABLE = 0.01
+NOISE_ENERGY = 0.1
 DRIFT_PLACES = 8  # With fewer places, drift cannot be told from the person.
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprints:
-    """(K, 2) places and, for each, the (C * P,) unit vector of the change that a person makes."""
+    """(K, 2) places and, for each, the (C * P,) compressed change that a person makes."""
 
     places: NDArray[np.float64]
     vectors: Floats
@@ -41,6 +44,7 @@ class Matcher:
 
     def __init__(self, prints: Fingerprints, grid: Grid, body: Body) -> None:
         self._vectors, self._body = prints.vectors, body
+        self._energies = (prints.vectors**2).sum(axis=1) + 1e-6
         distances = np.hypot(*(grid.places.T[:, :, None] - prints.places.T[:, None]))
         distances = distances.reshape(*grid.shape, -1)
         self._nearest = distances.argmin(axis=2)
@@ -50,10 +54,12 @@ class Matcher:
     def map(self, change: Floats, pairs: float) -> Floats:
         """The log-odds that a (C, P) change, heard on ``pairs``, is like each pixel's print."""
         vector = _compressed(change, self._body)
-        products = np.maximum(self._vectors @ vector, 0)
-        explained = products * products * (MOST_EXPLAINED / (float(vector @ vector) + 1e-6))
-        # Links move together, so they hold far fewer independent facts than their number.
         links = pairs * len(change)
+        products = self._vectors @ vector
+        scales = np.minimum(np.maximum(products / self._energies, LEAST_SCALE), MOST_SCALE)
+        explained = np.maximum(scales * (2 * products - scales * self._energies), 0)
+        explained /= float(vector @ vector) * (1 + UNREPEATABLE) + NOISE_ENERGY * (links + 1)
+        # Links move together, so they hold far fewer independent facts than their number.
         freedom = max(min(FREEDOM * links**0.5, links - 1), 0)
         return (np.log(1 - explained) * (-freedom / 2)).take(self._nearest) * self._falloff
 
@@ -107,13 +113,13 @@ def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
         return Fingerprints(np.empty((0, 2)), np.empty((0, body.sensitivity.size), np.float32))
     visited = np.concatenate([sample.places for sample in changes])
     directed = np.concatenate([sample.rss for sample in changes])
-    vectors = _unit(_compressed(fold(directed, ~np.isnan(directed))[0], body))
+    vectors = _compressed(fold(directed, ~np.isnan(directed))[0], body)
     # Trials that pass the same place share one print.
     places, _ = _thin(visited)
     nearest = np.hypot(*(visited.T[:, :, None] - places.T[:, None])).argmin(axis=1)
     merged = np.zeros((len(places), vectors.shape[1]), np.float32)
     np.add.at(merged, nearest, vectors)
-    return Fingerprints(places, _unit(merged))
+    return Fingerprints(places, merged / np.bincount(nearest).astype(np.float32)[:, None])
 
 
 def _thin(visited: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
@@ -128,7 +134,3 @@ def _compressed(change: Floats, body: Body) -> Floats:
     """(..., C, P) changes as vectors in which no single link dominates."""
     compressed = np.copysign((change * change / body.sensitivity) ** (COMPRESSION / 2), change)
     return compressed.reshape(*change.shape[:-2], -1)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-6)

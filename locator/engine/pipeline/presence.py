@@ -12,6 +12,7 @@ from .background import Shelter
 from .body import Effect
 from .clock import Tick
 from .evidence import Observation, Signs
+from .mesh import Floats
 from .model import SiteModel
 from .tracks import Track
 
@@ -24,9 +25,12 @@ SURE_MATCH = 16.0
 MOTION = 1.0
 PROOF = 9.0
 MOTION_FRAMES = 3  # One step is a door or a knocked node; a person keeps moving.
+SUSPECT = 0.6  # Of the fit that starts a track.
 SUSPECT_SECONDS = 6.0  # For which a change that may be a person is kept out of the background.
 # More is asked beside other people, whose own effect the model only approximates.
-COMPANY_SHADOW = 5.0
+COMPANY_SHADOW = 3.0
+SHADOW_PER_DOUBT = 0.6
+MOST_DOUBT_SHADOW = 5.0
 COMPANY_FIT = 8.5
 COMPANY_GAP = 0.5  # Metres.
 
@@ -88,7 +92,7 @@ class Crowd:
             others = model.body.together(effects[:index] + effects[index + 1 :])
             signs = model.evidence.signs(seen, others, track.place, effects[index])
             keep = KEEP * FIT * seen.strength * min(len(self.tracks), 2)
-            _judge(track, signs, keep, seconds)
+            _judge(track, signs, keep, seen.strength, seconds)
         ended = [i for i, track in enumerate(self.tracks) if track.score <= 0 or track.lifeless > 1]
         if not ended:
             return False
@@ -101,28 +105,33 @@ class Crowd:
 
     def search(
         self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
-    ) -> Shelter:
-        """Start a track for each newcomer."""
-        while len(self.tracks) < MOST_PEOPLE:
-            others = model.body.together(effects)
-            evidence = model.evidence.map(seen, others)
-            place = model.grid.places[evidence.argmax()].tolist()
-            effect = _effect_at(model, place)
-            signs = model.evidence.signs(seen, others, place, effect)
-            if any(math.dist(place, track.place) < COMPANY_GAP for track in self.tracks):
-                signs = Signs(0, 0, 0, 0)
-            gain = self._company_proof(signs, seen) if self.tracks else _first_proof(signs, seen)
-            self.proof = max(self.proof + gain, 0.0)
-            if self.proof < PROOF:
-                warm = signs.fit > 0.6 * FIT * seen.strength
-                self.suspected = self.suspected + seconds if warm else 0.0
-                suspects = [effect] if 0 < self.suspected < SUSPECT_SECONDS else []
-                return self._shelter(model, effects, suspects)
-            self.tracks.append(Track.start(self.next_id, model.grid, evidence, FIRST_SCORE))
-            effects.append(_effect_at(model, self.tracks[-1].place))
-            self.next_id += 1
+    ) -> Shelter | None:
+        """Look for one more person. Returns None on finding one, as there may be yet another."""
+        if len(self.tracks) >= MOST_PEOPLE:
             self.proof = self.suspected = 0.0
-        return self._shelter(model, effects, [])
+            return self._shelter(model, effects, [])
+        others = model.body.together(effects)
+        evidence = model.evidence.map(seen, others)
+        place = model.grid.places[evidence.argmax()].tolist()
+        effect = _effect_at(model, place)
+        signs = model.evidence.signs(seen, others, place, effect)
+        if any(math.dist(place, track.place) < COMPANY_GAP for track in self.tracks):
+            signs = Signs(0, 0, 0, 0)
+        if self.tracks:
+            gain = self._company_proof(signs, seen, model.body.sensitivity)
+        else:
+            gain = _first_proof(signs, seen)
+        self.proof = max(self.proof + gain, 0.0)
+        if self.proof < PROOF:
+            warm = signs.fit > SUSPECT * FIT * seen.strength
+            self.suspected = self.suspected + seconds if warm else 0.0
+            suspects = [effect] if 0 < self.suspected < SUSPECT_SECONDS else []
+            return self._shelter(model, effects, suspects)
+        self.tracks.append(Track.start(self.next_id, model.grid, evidence, FIRST_SCORE))
+        effects.append(_effect_at(model, self.tracks[-1].place))
+        self.next_id += 1
+        self.proof = self.suspected = 0.0
+        return None
 
     def _shelter(self, model: SiteModel, effects: list[Effect], suspects: list[Effect]) -> Shelter:
         still = [e for e, track in zip(effects, self.tracks, strict=True) if not track.walking]
@@ -130,12 +139,15 @@ class Crowd:
         undecided = bool(suspects) and not effects
         return Shelter(everybody, model.body.together(still + suspects).variance, undecided)
 
-    def _company_proof(self, signs: Signs, seen: Observation) -> float:
+    def _company_proof(self, signs: Signs, seen: Observation, sensitivity: Floats) -> float:
         if signs.fit < FIT * seen.strength:
             return -PROOF / 2
         # A track that lags behind a walker leaves a passing shadow unexplained.
         walkers = any(track.walking and track.score >= 1 for track in self.tracks)
-        by_shadow = (signs.shadow - COMPANY_SHADOW) * (1 if walkers else 4)
+        # A background that is still in doubt casts shadows of its own.
+        doubt = float(np.mean(seen.variance / sensitivity))
+        beyond = signs.shadow - COMPANY_SHADOW - min(SHADOW_PER_DOUBT * doubt, MOST_DOUBT_SHADOW)
+        by_shadow = beyond - 1 if walkers else 4 * beyond
         by_scatter = (signs.fit - COMPANY_FIT / seen.sparseness) / 4
         return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
 
@@ -150,15 +162,19 @@ def _first_proof(signs: Signs, seen: Observation) -> float:
     shaped = signs.shadow > SHADOW or signs.match > MATCH
     if (shaped and signs.fit > needed) or signs.match > SURE_MATCH:
         return PROOF
+    if signs.match > MATCH and seen.strength < 1:
+        return min(signs.match - MATCH, PROOF / MOTION_FRAMES)
     # In a dense mesh, something that moves and casts no shadow is probably outside it.
     if signs.fit < needed * (2 - seen.sparseness if signs.shadow < 1 else 1):
         return -PROOF / 4
     return max(min(signs.motion - MOTION * seen.strength, PROOF / MOTION_FRAMES), -PROOF / 4)
 
 
-def _judge(track: Track, signs: Signs, keep: float, seconds: float) -> None:
+def _judge(track: Track, signs: Signs, keep: float, strength: float, seconds: float) -> None:
     """Update a track's ``score``, which ends it at 0, and ``lifeless``, which ends it at 1."""
-    support = 1 if signs.match > SURE_MATCH / 2 else min(max(signs.fit / keep - 1, -1), 1)
+    support = (
+        1 if signs.match > SURE_MATCH / 2 * strength else min(max(signs.fit / keep - 1, -1), 1)
+    )
     track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
     track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (signs.motion - track.liveliness)
     shaped = signs.shadow > SHADOW / 2 or signs.match > MATCH

@@ -113,10 +113,13 @@ class Pipeline:
         seconds, state.unreviewed, state.light_frames = state.unreviewed, 0.0, 0
         if seen.pairs < 1:  # Hearing nothing is no evidence that somebody has left.
             return
+        if state.background.discounts(model, seen):
+            return
         if state.crowd.prune(model, seen, seconds, self._effects):
             state.background.reconsider()
             return
-        shelter = state.crowd.search(model, seen, seconds, self._effects)
+        while not (shelter := state.crowd.search(model, seen, seconds, self._effects)):
+            seen = state.background.reassess(model, seen, model.body.together(self._effects))
         state.background.learn(model, state.rss, seen, seconds + min(tick.gap, 60), shelter)
 
     def _watch(self, tick: Tick) -> None:

@@ -44,6 +44,9 @@ class Track:
 
     @classmethod
     def start(cls, id: int, grid: Grid, evidence: Floats, score: float) -> Self:
+        """At the highest peak of the evidence, as another peak may be another person."""
+        distances = np.hypot(*(grid.places - grid.places[evidence.argmax()]).T).reshape(grid.shape)
+        evidence = np.where(distances < max(STRIDE, 2 * grid.pixel), evidence, -np.inf)
         track = cls(id, np.ones((len(SPEEDS), *grid.shape), np.float32), score)
         track._weigh(grid, evidence)
         track.anchor = track.place
