@@ -1,6 +1,7 @@
 """``multispin``: the records of a multi-Spin listener (CC2531), and their Leiden variant."""
 
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,11 +32,20 @@ class Layout(NamedTuple):
         return self.slots + 7 if self.variant == "span" else 2 * self.slots + 6
 
     def pattern(self) -> re.Pattern[bytes]:
-        """Matches a record by all that is known of it, since the suffix occurs inside some too."""
-        channel = rb"([\x0b-\x1a])"
-        middle = channel + b"." if self.variant == "span" else b".{%d}" % self.slots + channel
-        head = rb"..([\x01-\x%02x])(.{%d})" % (self.slots, self.slots)
-        return re.compile(head + middle + SUFFIX, re.DOTALL)
+        """Matches a run of records by all that is known of them: the suffix occurs inside too."""
+        before, after = self._around_channel
+        record = rb"..[\x01-\x%02x].{%d}[\x0b-\x1a].{%d}" % (self.slots, before, after)
+        return re.compile(b"(?:%b%b)++" % (record, SUFFIX), re.DOTALL)
+
+    def unpacker(self, nodes: int) -> struct.Struct:
+        """Gives a record's reporter, its readings of the first ``nodes`` nodes, and its channel."""
+        (before, after), kept = self._around_channel, min(nodes, self.slots)
+        return struct.Struct(f"2xB{kept}s{before - kept}xB{after + len(SUFFIX)}x")
+
+    @property
+    def _around_channel(self) -> tuple[int, int]:
+        """The bytes between the reporter and the channel, and between that and the suffix."""
+        return (self.slots, 1) if self.variant == "span" else (2 * self.slots, 0)
 
     def fits(self, record: bytes) -> bool:
         channel = record[-4 if self.variant == "span" else -3]
@@ -92,6 +102,7 @@ class MultispinDecoder(Decoder):
 
     def _use(self, layout: Layout) -> None:
         self._layout, self._pattern = layout, layout.pattern()
+        self._unpack = layout.unpacker(len(self.nodes)).iter_unpack
 
     @property
     def period(self) -> float:  # type: ignore[override]
@@ -131,27 +142,25 @@ class MultispinDecoder(Decoder):
         self._explained = stop
 
     def _reports(self, layout: Layout) -> Iterator[Report]:
-        now, count, size, stats = self.now or 0.0, len(self.nodes), layout.size, self.stats
+        now, count = self.now or 0.0, len(self.nodes)
         padding = bytes([NOT_HEARD]) * max(count - layout.slots, 0)
-        expected = self._explained - self._offset
-        for match in self._pattern.finditer(self._rest):
-            start = match.start()
-            if start != expected:
-                self._explained = self._offset + expected
-                self._count_garbage(self._offset + start)
-            expected = start + size
-            reporter, readings, channel = match.groups()
-            if reporter[0] > count:
-                stats.pass_over(f"byte {self._offset + start}", f"unknown node {reporter[0]}")
-                continue
-            stats.good += 1
-            yield now, channel[0], reporter[0] - 1, readings[:count] + padding
-        self._explained = self._offset + expected
+        for run in self._pattern.finditer(self._rest):
+            start = self._offset + run.start()
+            if start != self._explained:
+                self._count_garbage(start)
+            self._explained = self._offset + run.end()
+            self.stats.good += len(run[0]) // layout.size
+            for reporter, readings, channel in self._unpack(run[0]):
+                if reporter <= count:
+                    yield now, channel, reporter - 1, readings + padding
+                else:
+                    self.stats.good -= 1
+                    self.stats.pass_over(f"from byte {start}", f"unknown node {reporter}")
 
     def finish(self) -> None:
         if self._layout is None:  # Too few records to tell: expect the site's own node count.
             layouts = [Layout(len(self.nodes), variant) for variant in self._variants]
-            self._use(max(layouts, key=lambda layout: len(layout.pattern().findall(self._rest))))
+            self._use(min(layouts, key=lambda layout: len(layout.pattern().sub(b"", self._rest))))
             self.feed(b"", 0)
         if (end := self._offset + len(self._rest)) > self._explained:
             self._count_garbage(end)

@@ -18,7 +18,7 @@ REPEAT_SECONDS = 0.5
 REORDER_SECONDS = 1.0
 MOST_PLACES_LATE = 8
 STRAY_CYCLES = 4
-ORDER_TRUST, ORDER_EVIDENCE = 4, 64  # The score for order at first, and at most.
+ORDER_TRUST, ORDER_EVIDENCE = 4, 64  # The score for order at first, and when it is certain.
 
 
 class RoundAssembler:
@@ -44,8 +44,8 @@ class RoundAssembler:
         self._first_slot = {channel: k * self._nodes for k, channel in enumerate(channels)}
         self._size = len(channels) * self._nodes
         self._window = min(MOST_PLACES_LATE, self._size // 3)
-        self._rows = [self._blank] * self._size
-        self._previous = [self._blank] * self._size
+        self._no_rows = [self._blank] * self._size
+        self._rows, self._previous = self._no_rows[:], self._no_rows[:]
         self._held_time: float | None = None  # The previous round's, while it is held.
         self._filled, self._slot, self._time = 0, -1, 0.0
         self._order = ORDER_TRUST
@@ -87,7 +87,7 @@ class RoundAssembler:
                 self._release()
 
     def reconsider(self) -> None:
-        """Learn the hop list anew if it proves wrong, as when it was learnt from a mesh starting."""
+        """Learn the hop list anew if it proves wrong, as it does if the mesh was starting."""
         if self._strays > STRAY_CYCLES * self._nodes and not self._told:
             self._learner = HopLearner(self._nodes)
             self._use(())
@@ -140,14 +140,18 @@ class RoundAssembler:
     def _end_round(self) -> None:
         if not self._filled:
             return
-        self._release()
-        self._previous, self._rows = self._rows, [self._blank] * self._size
-        self._held_time = self._time
-        if self._filled == self._size:
+        if self._held_time is not None:
             self._release()
-        self._order = min(self._order + self._filled, ORDER_EVIDENCE)
+        self._previous, self._rows = self._rows, self._no_rows[:]
+        if self._filled == self._size:
+            self.frames.append((self._time, b"".join(self._previous)))
+        else:
+            self._held_time = self._time
+        if self._order < ORDER_EVIDENCE:
+            self._order += self._filled
+        if self._strays:
+            self._strays -= 1
         self._filled, self._slot = 0, -1
-        self._strays -= self._strays > 0
 
     def _release(self) -> None:
         if self._held_time is not None:

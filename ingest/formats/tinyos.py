@@ -205,16 +205,18 @@ class TinyosDecoder(Decoder):
 
     def _reports(self, packets: Iterable[bytes]) -> Iterator[Report]:
         now, stats, layouts, places = self.now or 0.0, self.stats, self._layouts, self._places
+        from_bytes = int.from_bytes  # Looked up once: this loop sets the pace of an import.
         for packet in packets:
             layout = layouts.get(packet[:HEAD])
             if layout is None or layout[0] != len(packet):
                 layout = self._examine(packet)
                 if layout is None:
                     continue
-            mote = int.from_bytes(packet[layout[1]])
+            _, id_at, vector_at = layout
+            mote = from_bytes(packet[id_at])
             if mote in places:
                 stats.good += 1
-                yield now, 0, places[mote], packet[layout[2]].translate(self._to_dbm)
+                yield now, 0, places[mote], packet[vector_at].translate(self._to_dbm)
             else:
                 stats.reject(self._framing.place, f"unknown node {mote}")
 
