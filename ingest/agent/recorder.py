@@ -19,6 +19,7 @@ from .clocks import boot_id, ticks
 from .spool import END, Spool, frames_at_once
 
 ROW_FRAMES = 200
+APART_SECONDS = 1e-6  # Between frames that came together, so that time alone gives their order.
 # If the server's clock falls back by less, ours runs at half speed until they meet.
 STEP_SECONDS = 30.0
 
@@ -95,12 +96,12 @@ class Recorder:
             part = recording[start : start + size]
             with self.spool.changed:
                 stream = self._stream = self._stream or self._new_stream(arrival)
-                stamp = self._stamp(stream, arrival)
-                origin = 0.0 if stream.replay else stamp - arrival
+                times = self._stamp(stream, arrival, len(part))
+                origin = 0.0 if stream.replay else times[0] - arrival
                 batch = Batch(
                     UUID(stream.id),
                     stream.frames,
-                    replace(part, times=np.full(len(part), stamp)),
+                    replace(part, times=times),
                     None if clock is None else clock[start : start + size] + origin,
                     simulated,
                 )
@@ -150,12 +151,13 @@ class Recorder:
             stream.guessed = False
             ceiling = stream.first_time + stream.shift
 
-    def _stamp(self, stream: Stream, arrival: float) -> float:
+    def _stamp(self, stream: Stream, arrival: float, frames: int) -> NDArray[np.float64]:
         stream.boot, stream.offset = self._boot, self.offset - stream.shift
         at_half_speed = stream.last_time + max(arrival - self._last_arrival, 0) / 2
-        stream.last_time = max(arrival + stream.offset, at_half_speed if stream.frames else 0)
-        self._last_arrival = arrival
-        return stream.last_time
+        start = max(arrival + stream.offset, at_half_speed if stream.frames else 0)
+        times = start + APART_SECONDS * np.arange(1, frames + 1)
+        stream.last_time, self._last_arrival = float(times[-1]), arrival
+        return times
 
     def _new_stream(self, arrival: float, replay: str | None = None) -> Stream:
         start = arrival + self.offset

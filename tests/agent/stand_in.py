@@ -85,7 +85,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = self.rfile.read(int(self.headers["Content-Length"]))
         respond = self.server.stand_in.respond
-        status, body, headers = respond(self.path, self.headers["Authorization"], request)
+        answer = respond(self.path, self.headers["Authorization"], request)
+        if answer is None:  # The line goes dead.
+            self.close_connection = True
+            return
+        status, body, headers = answer
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(data)}).items():

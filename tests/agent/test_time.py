@@ -107,7 +107,7 @@ def test_a_small_step_back_of_the_server_is_caught_up_without_going_back(machine
     machine.connect(server_error=-5)
     machine.hear(20)
     (batch,) = machine.sent()
-    assert np.diff(batch.recording.times).min() == pytest.approx(0.5)
+    assert np.diff(batch.recording.times).min() == pytest.approx(0.5, abs=1e-3)
     assert batch.recording.times[-1] == pytest.approx(machine.now - 5, abs=1e-3)
 
 
