@@ -40,6 +40,10 @@ class Busy(Unavailable):
         self.seconds = seconds
 
 
+class Crashed(Unavailable):
+    """The server failed on this request: it is broken, or something in the request breaks it."""
+
+
 class WrongAddress(Unavailable):
     """Something answers that is not dflweb: a mistyped URL, or a proxy in a bad moment."""
 
@@ -101,7 +105,9 @@ class Client:
             return Rejected(detail)
         if status == 429 or "Retry-After" in response.headers:
             return Busy(detail, _seconds_to_wait(response.headers.get("Retry-After", "")))
-        if status >= 500 or status in (408, 409):
+        if status == 500:
+            return Crashed(detail)
+        if status > 500 or status in (408, 409):
             return Unavailable(detail)
         if response.is_redirect:
             detail = f"it redirects to {response.headers.get('Location')}"

@@ -7,13 +7,13 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from ingest.formats.batch import MAX_FRAMES
+from ingest.formats.batch import MAX_FRAMES, Batch
 from locator.engine.errors import InputError
 
-from .client import Answer, Busy, Client, Rejected, Unavailable, WrongAddress
+from .client import Answer, Busy, Client, Crashed, Rejected, Unavailable, WrongAddress
 from .clocks import ticks
 from .recorder import Recorder
-from .spool import END
+from .spool import END, frames_at_once
 from .status import Heartbeats, Layout, Status
 
 log = logging.getLogger(__name__)
@@ -21,9 +21,12 @@ log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 5.0
 LONGEST_BACK_OFF = 4.0
 PARTING_SECONDS = 1.5
+SUSPICIOUS_CRASHES = 3
 BATCH_SECONDS = 0.25  # The longest that a batch of old frames should hold up a live one.
 # A backlog that is older, and would take longer to send, lets the newest frames go first.
 STALE_SECONDS, PATIENCE_SECONDS = 20.0, 3.0
+USUAL_FRAMES = 100
+TELLING_FRAMES = 50  # A smaller batch measures the round trip, not the rate.
 RUN_UP_FRAMES = 25  # Sent just before the newest, so that the map starts with settled tracks.
 
 
@@ -33,7 +36,7 @@ class Lane:
 
     start: int
     stop: int
-    limit: int = 100
+    limit: int = USUAL_FRAMES
 
 
 class Sender(threading.Thread):
@@ -55,7 +58,9 @@ class Sender(threading.Thread):
         self._next_heartbeat = 0.0
         self._layout_version: object = None
         self._reported_ports: dict[str, str] = {}
-        self._adopted, self._failures = False, 0
+        self._adopted = False
+        self._failures = self._crashes = 0  # In a row.
+        self._takes_frames = False  # Whether the server has accepted any since the last failure.
         self._complaint = self._last_rejection = ""
         self._known = self._spool.recall("server", {})
         if self._has_connected():  # So that a start during an outage still spools frames.
@@ -86,7 +91,7 @@ class Sender(threading.Thread):
             self._beat()
         self._send(self._live)
         self._send(self._backlog)
-        self._failures = 0
+        self._failures = self._crashes = 0
         if self._complaint:
             log.info("The server is back; %d frames are waiting", self._spool.counts.waiting)
             self._complaint = ""
@@ -98,13 +103,14 @@ class Sender(threading.Thread):
         if isinstance(error, WrongAddress) and not self._has_connected():
             raise InputError(str(error))
         self.tried.set()
-        self._failures += 1
+        self._failures, self._takes_frames = self._failures + 1, False
+        self._crashes = self._crashes + 1 if isinstance(error, Crashed) else 0
         if isinstance(error, Busy):
             delay = error.seconds * random.uniform(1, 1.2)
         else:
             # After an outage the clock and the layout come first.
             self._next_heartbeat = 0.0
-            self._live.limit = max(1, min(self._live.limit, 100))
+            self._live.limit = min(self._live.limit, USUAL_FRAMES)
             longest = min(0.05 * 2 ** min(self._failures, 10), LONGEST_BACK_OFF)
             delay = longest * random.uniform(0.5, 1)
         if self._failures > 1 and str(error) != self._complaint:
@@ -152,7 +158,7 @@ class Sender(threading.Thread):
             self._send(lane)
             return
         try:
-            answer = self._client.send(batch)
+            answer = self._deliver(batch, serial + frames)
         except Rejected as reason:
             if frames > 1:
                 lane.limit = frames // 2
@@ -161,19 +167,35 @@ class Sender(threading.Thread):
                 self._note_rejection(str(reason))
             return
         self._spool.remove(serial, frames)
-        self._last_rejection = ""
+        self._last_rejection, self._takes_frames = "", True
         self._learn_time(answer)
         if answer.body.get("layout") != self._layout_version:
             self._next_heartbeat = 0.0
-        if frames == lane.limit or frames >= 50:
-            self._resize(lane, frames, answer.answered - answer.asked)
-
-    def _resize(self, lane: Lane, frames: int, seconds: float) -> None:
-        """Grow batches while they are quick. On a slow link, only big ones ever catch up."""
-        rate = frames / max(seconds, 1e-6)
-        lane.limit = int(min(2 * lane.limit, max(rate * BATCH_SECONDS, 100), MAX_FRAMES))
-        if frames >= 50:
+        rate = frames / max(answer.answered - answer.asked, 1e-6)
+        if frames >= min(TELLING_FRAMES, frames_at_once(batch.recording.rss[0].size)):
             self._frames_a_second = rate
+        if frames >= min(lane.limit, TELLING_FRAMES):
+            # Batches grow while they are quick. On a slow link, only big ones ever catch up.
+            wanted = max(rate * BATCH_SECONDS, USUAL_FRAMES)
+            lane.limit = int(min(2 * lane.limit, wanted, MAX_FRAMES))
+
+    def _deliver(self, batch: Batch, next_serial: int) -> Answer:
+        """A batch that keeps crashing a server which takes other frames counts as refused."""
+        suspect = self._crashes >= SUSPICIOUS_CRASHES
+        suspect = suspect and (self._takes_frames or self._takes_newest(next_serial))
+        try:
+            return self._client.send(batch)
+        except Crashed as error:
+            if suspect:
+                raise Rejected(f"they make it fail ({error})") from None
+            raise
+
+    def _takes_newest(self, after: int) -> bool:
+        """Offer one later frame out of turn. It stays in the spool, to go again in its turn."""
+        found = self._spool.peek(max(self._spool.row_start(END), after), END, 1)
+        with suppress(Rejected, Crashed):
+            return bool(found and self._client.send(self._recorder.corrected(*found)))
+        return False
 
     def _skip_ahead(self, serial: int, oldest_time: float) -> bool:
         """Move all but the newest frames to the backlog lane, if the map would wait too long."""

@@ -23,7 +23,7 @@ from locator.engine.frames import concatenate
 log = logging.getLogger(__name__)
 
 DEFAULT_CAP = 1000 * 10**6
-READINGS_AT_ONCE = 800_000  # Well under the server's limit, to keep the agent's memory small.
+READINGS_AT_ONCE = 300_000  # Well under the server's limit, to keep the agent's memory small.
 END = 2**62  # A serial beyond every frame's.
 
 _SCHEMA = """

@@ -1,5 +1,6 @@
 """The sender and the port reader in this process, with their patience shortened."""
 
+import itertools
 import time
 
 import pytest
@@ -10,7 +11,7 @@ from ingest.agent.clocks import ticks
 from ingest.agent.recorder import Recorder
 from ingest.agent.spool import Spool
 from ingest.agent.status import Status
-from tests.agent.stand_in import TOKEN, numbered
+from tests.agent.stand_in import TOKEN, numbered, numbers_in
 from tests.support.radios import Terminal, wait_until
 
 
@@ -42,6 +43,21 @@ def test_other_backlogs_go_in_order(stand_in, tmp_path, monkeypatch, patience, a
     monkeypatch.setattr(sender, "PATIENCE_SECONDS", patience)
     assert send_backlog(stand_in, tmp_path, age, in_order) == list(range(3000))
     assert len(stand_in.batches) < 40
+
+
+def test_frames_that_crash_the_server_are_set_aside_but_a_broken_server_costs_none(
+    stand_in, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sender, "LONGEST_BACK_OFF", 0.001)
+    requests = itertools.count()
+
+    def crash(batch):
+        broken = next(requests) < 40
+        return (broken or 150 in numbers_in(batch.recording)) and (500, "Server Error", {})
+
+    stand_in.answer = crash
+    numbers = send_backlog(stand_in, tmp_path, age=0)
+    assert sorted(numbers) == [number for number in range(3000) if number != 150]
 
 
 def test_a_silent_port_is_reopened_and_a_busy_one_is_named(tmp_path, monkeypatch):
