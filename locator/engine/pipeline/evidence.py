@@ -65,13 +65,15 @@ class Signs(NamedTuple):
 
     ``fit`` is against nobody. ``shadow`` is against something that disturbs the same links without
     dimming them, and leaves out the node that helps most. ``motion`` is that those links are
-    moving, and ``match`` that the change is like the fingerprint of the place.
+    moving, and ``match`` that the change is like the fingerprint of the place. ``doubt`` is no
+    log-odds: it is the mean variance of the background, in dB squared.
     """
 
     fit: float
     shadow: float
     motion: float
     match: float
+    doubt: float
 
 
 class Evidence:
@@ -81,7 +83,7 @@ class Evidence:
     """
 
     def __init__(self, grid: Grid, body: Body, prints: Fingerprints) -> None:
-        self._grid, self._nobody = grid, body.nobody
+        self._grid, self._nobody, self._sensitivity = grid, body.nobody, body.sensitivity
         self._matcher = Matcher(prints, grid, body) if len(prints.places) else None
         near = body.effect(SHADOW_KNOTS[:, None, None])
         scatter = body.effect(SCATTER_KNOTS[:, None, None]).scatter
@@ -127,7 +129,10 @@ class Evidence:
             odds = self._matcher.map(change * seen.weight, seen.pairs)
             match = float(odds[self._grid.pixel_at(place)])
         worth = len(change) ** SIGN_CHANNEL_POWER
-        return Signs(fit * worth, shadow * worth, _motion(seen, others, person) * worth, match)
+        doubt = float(np.vdot(seen.weight, np.minimum(seen.variance / self._sensitivity, 10)))
+        doubt /= max(seen.pairs, 1) * len(change)
+        motion = _motion(seen, others, person)
+        return Signs(fit * worth, shadow * worth, motion * worth, match, doubt)
 
     def _remainder(self, seen: Observation, others: Effect) -> tuple[Floats, Floats]:
         if others is self._nobody:

@@ -1,5 +1,6 @@
 """What standing trials and calibration walks add to the geometric model."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from ..survey import Survey, Trial, positions_along
 from .body import Body
 from .grid import Grid
 from .mesh import Floats, Mesh, fold
-from .vacant import mean_level, readings
+from .vacant import latest, mean_level, most_frames, readings
 
 SPACING = 0.12  # Metres between the fingerprints of a walk, and the width of what each averages.
 MOST_PRINTS = 600
+MOST_WALK_FRAMES = 5000
 REACH = 0.2  # Metres from its place over which a fingerprint says something.
 COMPRESSION = 0.7
 FREEDOM = 3.0  # Times the root of the number of links.
@@ -65,21 +67,19 @@ class Matcher:
 
 
 def standing_sample(survey: Survey, mesh: Mesh) -> Sample:
-    trials, cells = survey.of_kind("standing"), survey.cells
-    means = [
-        mean_level(
-            np.concatenate([readings(mesh, t.recording) for t in trials if t.position == at])
-        )
-        for at in map(tuple, cells.tolist())
-    ]
-    return Sample(cells, np.array(means, np.float32))
+    """The mean readings at each of the survey's cells."""
+    means = defaultdict(list)
+    for trial in survey.of_kind("standing"):
+        means[trial.position].append(mean_level(readings(mesh, latest(trial.recording))))
+    return Sample(survey.cells, np.array([mean_level(np.array(m)) for m in means.values()]))
 
 
 def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
     """The readings of a walk, averaged round places along its path."""
     assert trial.path is not None
     visited = positions_along(trial.path, trial.recording.times)
-    on_path = ~np.isnan(visited[:, 0])
+    on_path = np.flatnonzero(~np.isnan(visited[:, 0]))
+    on_path = on_path[:: len(on_path) // min(most_frames(trial.recording), MOST_WALK_FRAMES) + 1]
     visited, rss = visited[on_path], readings(mesh, trial.recording[on_path])
     places, spacing = _thin(visited)
     distances = np.hypot(*(places.T[:, :, None] - visited.T[:, None]))

@@ -47,7 +47,8 @@ class Grid:
         few_xs, self._spread_x = _thinned(self.xs, thinning)
         few_ys, self._spread_y = _thinned(self.ys, thinning)
         self._shadow = vstack([self._bins(row) for row in np.split(self.places, len(self.ys))])
-        self._scatter = self._interpolation(_places(few_xs, few_ys))
+        weights = _hats(mesh.excess(_places(few_xs, few_ys)), SCATTER_KNOTS)
+        self._scatter = weights.transpose(0, 2, 1).reshape(len(weights), -1)
 
     def pixel_at(self, place: list[float]) -> tuple[int, int]:
         return int(np.abs(self.ys - place[1]).argmin()), int(np.abs(self.xs - place[0]).argmin())
@@ -69,22 +70,12 @@ class Grid:
         return self._spread_y @ few @ self._spread_x.T
 
     def _bins(self, places: NDArray) -> csr_array:
-        excess = self.mesh.excess(places)
+        """(places, SHADOW_KNOTS * P): a 1 for the bin of each pair that passes close."""
+        excess, pairs = self.mesh.excess(places), len(self.mesh)
         pixel, pair = np.nonzero(excess < SHADOW_EDGES[-1])
-        knot = np.searchsorted(SHADOW_EDGES[1:], excess[pixel, pair])
-        return self._matrix(np.ones(len(pair)), pixel, knot, pair, len(places), len(SHADOW_KNOTS))
-
-    def _interpolation(self, places: NDArray) -> csr_array:
-        weights = _hats(self.mesh.excess(places), SCATTER_KNOTS)
-        pixel, pair, knot = found = np.nonzero(weights)
-        return self._matrix(weights[found], pixel, knot, pair, len(places), len(SCATTER_KNOTS))
-
-    def _matrix(
-        self, weights: NDArray, pixel: NDArray, knot: NDArray, pair: NDArray, rows: int, knots: int
-    ) -> csr_array:
-        pairs = len(self.mesh)
-        entries = (pixel.astype(np.int32), (knot * pairs + pair).astype(np.int32))
-        return csr_array((weights.astype(np.float32), entries), shape=(rows, knots * pairs))
+        column = np.searchsorted(SHADOW_EDGES[1:], excess[pixel, pair]) * pairs + pair
+        entries = np.ones(len(pair), np.float32), (pixel.astype(np.int32), column.astype(np.int32))
+        return csr_array(entries, shape=(len(places), len(SHADOW_KNOTS) * pairs))
 
 
 def grid_for(positions: NDArray[np.float64], bounds: NDArray[np.float64]) -> Grid:

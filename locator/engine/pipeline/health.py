@@ -27,7 +27,8 @@ TAMPER_SECONDS = 120.0  # After which the loss is only a fault.
 DEAF_SHARE = 0.4  # Of the area that the calibrated mesh could see.
 SHIFT_DB = 2.5
 SHIFT_RATIO = 2.0  # To the median node.
-SETTLE_SECONDS = 1800.0
+SETTLE_SECONDS = 120.0  # A slower change is drift.
+SHIFT_SECONDS = 600.0  # For which a shift is reported.
 
 
 @dataclass(slots=True)
@@ -88,9 +89,9 @@ class Monitor:
         flags = np.zeros(len(self.holds), bool)
         if self.age.max() > patience:
             flags[:size], flags[-2], flags[-1] = self._losses(model, tick)
-        flags[size:-2] = self._shifted(model, level, seconds)
         self.holds = np.maximum(self.holds - seconds, 0)
         self.holds[flags] = RECOVERY * patience
+        self.holds[size:-2][self._shifted(model, level, seconds)] = SHIFT_SECONDS
 
     def _losses(self, model: SiteModel, tick: Tick) -> tuple[NDArray[np.bool_], bool, bool]:
         """Which nodes are silent; tamper; deaf."""
@@ -113,8 +114,7 @@ class Monitor:
         self.settled += min(seconds / SETTLE_SECONDS, 1) * moved
         moved = np.fmax.reduce(np.abs(moved), axis=1)
         by_node = mesh.node_medians(np.where(self.age < TAMPER_SECONDS, moved, np.nan))
-        bar = max(SHIFT_DB, SHIFT_RATIO * median(by_node))
-        return by_node > np.where(self.holds[mesh.size : -2] > 0, 0.7 * bar, bar)
+        return by_node > max(SHIFT_DB, SHIFT_RATIO * median(by_node))
 
 
 def _tampered(model: SiteModel, watched: NDArray[np.bool_], lost: NDArray[np.bool_]) -> bool:

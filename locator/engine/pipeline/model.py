@@ -30,6 +30,7 @@ from .mesh import Floats, Mesh
 from .vacant import Vacant, frame_period, measure_vacant, readings
 
 VERSION = 1
+MOST_MARGIN = 3.0  # Metres.
 LONGEST_SIDE = 2000.0  # Metres. No RSS mesh is larger; the unit is probably wrong.
 
 
@@ -144,14 +145,13 @@ def calibrate(
             frames, labels = _standing_frames(survey, mesh, levels[0])
             trained.fit(frames, labels, lambda share, doing: progress(0.1 + 0.9 * share, doing))
     progress(1.0, "Calibrated")
-    corners = np.concatenate([mesh.positions, prints.places])
     return SiteModel(
         nodes=tuple(survey.nodes),
         positions=mesh.positions,
         channels=tuple(survey.channels),
         method=method,
         options=options,
-        bounds=np.array([corners.min(axis=0), corners.max(axis=0)]),
+        bounds=_bounds(mesh.positions, prints.places),
         period=frame_period(empty),
         vacant=vacant,
         prints=prints,
@@ -185,6 +185,13 @@ def _samples(survey: Survey, mesh: Mesh) -> list[Sample]:
         if not len(samples[-1].places):
             raise InputError(f"{trial.name}: no frame lies within the times of the walk's path")
     return samples
+
+
+def _bounds(nodes: NDArray, surveyed: NDArray) -> NDArray[np.float64]:
+    """The box round the nodes, widened for places that were surveyed just outside it."""
+    low, high = nodes.min(axis=0) - MOST_MARGIN, nodes.max(axis=0) + MOST_MARGIN
+    corners = np.concatenate([nodes, np.clip(surveyed, low, high)])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _untrained(method: str, positions: NDArray, cells: Any, options: Mapping[str, Any]) -> Method:

@@ -12,14 +12,16 @@ from .background import Shelter
 from .body import Effect
 from .clock import Tick
 from .evidence import Observation, Signs
-from .mesh import Floats
 from .model import SiteModel
 from .tracks import Track
 
 MOST_PEOPLE = 6
 
 FIT = 8.0
-SHADOW = 3.5
+SHADOW = 3.3
+USUAL_DOUBT = 3.0  # Past this, a stale background casts shadows of its own.
+SHADOW_PER_DOUBT = 1.7
+DOUBT_SECONDS = 60.0
 MATCH = 4.0
 SURE_MATCH = 16.0
 MOTION = 1.0
@@ -28,10 +30,9 @@ MOTION_FRAMES = 3  # One step is a door or a knocked node; a person keeps moving
 SUSPECT = 0.6  # Of the fit that starts a track.
 SUSPECT_SECONDS = 6.0  # For which a change that may be a person is kept out of the background.
 # More is asked beside other people, whose own effect the model only approximates.
-COMPANY_SHADOW = 3.0
-SHADOW_PER_DOUBT = 0.6
-MOST_DOUBT_SHADOW = 5.0
-COMPANY_FIT = 8.5
+COMPANY_SHADOW = 0.4  # On top of what the first person needs.
+CROWDED_PAIRS = 600
+COMPANY_FIT = 4.5
 COMPANY_GAP = 0.5  # Metres.
 
 KEEP = 0.3  # Of the fit that starts a track.
@@ -39,6 +40,7 @@ FIRST_SCORE = 0.3
 FADE_SECONDS = 1.2
 LIFE = 0.5
 LIFE_SECONDS = 3.0
+REVIVAL_SECONDS = 5.0  # Of the least motion, to undo any time without it.
 LIFELESS_SECONDS = 300.0  # After which what shows no motion at all is taken for an object.
 SHAPED_SECONDS = 4 * 3600.0  # The same, for what has a person's shadow or fingerprint.
 
@@ -48,13 +50,14 @@ class Crowd:
     """The tracks, oldest first, and the case so far for one more.
 
     ``proof`` is a cumulative sum of evidence, and ``suspected`` the seconds for which there has
-    been some. Methods take ``effects``, one for each track, and keep it so.
+    been some. ``doubt`` is the recent peak of that of ``Signs``. Methods take ``effects``, one for each track, and keep it so.
     """
 
     tracks: list[Track] = field(default_factory=list)
     next_id: int = 1
     proof: float = 0.0
     suspected: float = 0.0
+    doubt: float = 0.0
 
     @property
     def presence(self) -> float:
@@ -91,8 +94,8 @@ class Crowd:
         for index, track in enumerate(self.tracks):
             others = model.body.together(effects[:index] + effects[index + 1 :])
             signs = model.evidence.signs(seen, others, track.place, effects[index])
-            keep = KEEP * FIT * seen.strength * min(len(self.tracks), 2)
-            _judge(track, signs, keep, seen.strength, seconds)
+            _update_score(track, signs, seen.strength, len(self.tracks) > 1, seconds)
+            _update_life(track, signs, seen.sparseness, seconds)
         ended = [i for i, track in enumerate(self.tracks) if track.score <= 0 or track.lifeless > 1]
         if not ended:
             return False
@@ -116,11 +119,11 @@ class Crowd:
         effect = _effect_at(model, place)
         signs = model.evidence.signs(seen, others, place, effect)
         if any(math.dist(place, track.place) < COMPANY_GAP for track in self.tracks):
-            signs = Signs(0, 0, 0, 0)
-        if self.tracks:
-            gain = self._company_proof(signs, seen, model.body.sensitivity)
-        else:
-            gain = _first_proof(signs, seen)
+            signs = Signs(0, 0, 0, 0, 0)
+        # Doubt elsewhere soon passes, but a suspect's own links have been kept from learning.
+        self.doubt = max(signs.doubt, self.doubt * math.exp(-seconds / DOUBT_SECONDS))
+        signs = signs._replace(doubt=self.doubt)
+        gain = self._company_proof(signs, seen) if self.tracks else _first_proof(signs, seen)
         self.proof = max(self.proof + gain, 0.0)
         if self.proof < PROOF:
             warm = signs.fit > SUSPECT * FIT * seen.strength
@@ -139,16 +142,17 @@ class Crowd:
         undecided = bool(suspects) and not effects
         return Shelter(everybody, model.body.together(still + suspects).variance, undecided)
 
-    def _company_proof(self, signs: Signs, seen: Observation, sensitivity: Floats) -> float:
-        if signs.fit < FIT * seen.strength:
+    def _company_proof(self, signs: Signs, seen: Observation) -> float:
+        needed = COMPANY_FIT / seen.sparseness
+        if signs.fit < min(FIT, needed):
             return -PROOF / 2
         # A track that lags behind a walker leaves a passing shadow unexplained.
         walkers = any(track.walking and track.score >= 1 for track in self.tracks)
-        # A background that is still in doubt casts shadows of its own.
-        doubt = float(np.mean(seen.variance / sensitivity))
-        beyond = signs.shadow - COMPANY_SHADOW - min(SHADOW_PER_DOUBT * doubt, MOST_DOUBT_SHADOW)
+        # The more links cross a person, the more the model's errors there add up to.
+        beyond = signs.shadow / max(seen.pairs / CROWDED_PAIRS, 1) - _shadow_needed(signs)
+        beyond -= COMPANY_SHADOW
         by_shadow = beyond - 1 if walkers else 4 * beyond
-        by_scatter = (signs.fit - COMPANY_FIT / seen.sparseness) / 4
+        by_scatter = (signs.fit - needed) / 3
         return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
 
 
@@ -156,10 +160,14 @@ def _effect_at(model: SiteModel, place: list[float]) -> Effect:
     return model.body.effect(model.grid.mesh.excess(np.array(place)))
 
 
+def _shadow_needed(signs: Signs) -> float:
+    return SHADOW + SHADOW_PER_DOUBT * max(signs.doubt - USUAL_DOUBT, 0)
+
+
 def _first_proof(signs: Signs, seen: Observation) -> float:
     """A person's shape is proof at once; a change without it has to keep moving."""
     needed = FIT * seen.strength
-    shaped = signs.shadow > SHADOW or signs.match > MATCH
+    shaped = signs.shadow > _shadow_needed(signs) or signs.match > MATCH
     if (shaped and signs.fit > needed) or signs.match > SURE_MATCH:
         return PROOF
     if signs.match > MATCH and seen.strength < 1:
@@ -170,14 +178,23 @@ def _first_proof(signs: Signs, seen: Observation) -> float:
     return max(min(signs.motion - MOTION * seen.strength, PROOF / MOTION_FRAMES), -PROOF / 4)
 
 
-def _judge(track: Track, signs: Signs, keep: float, strength: float, seconds: float) -> None:
-    """Update a track's ``score``, which ends it at 0, and ``lifeless``, which ends it at 1."""
-    support = (
-        1 if signs.match > SURE_MATCH / 2 * strength else min(max(signs.fit / keep - 1, -1), 1)
-    )
+def _update_score(
+    track: Track, signs: Signs, strength: float, company: bool, seconds: float
+) -> None:
+    """The score rises while the frame needs the track, and ends it at 0."""
+    keep = KEEP * FIT * strength * (2 if company else 1)
+    support = min(max(signs.fit / keep - 1, -1), 1)
+    if signs.match > SURE_MATCH / 2 * strength:
+        support = 1
     track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
+
+
+def _update_life(track: Track, signs: Signs, sparseness: float, seconds: float) -> None:
+    """``lifeless`` rises while nothing moves, and ends the track at 1."""
     track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (signs.motion - track.liveliness)
-    shaped = signs.shadow > SHADOW / 2 or signs.match > MATCH
-    track.lifeless += seconds / (SHAPED_SECONDS if shaped else LIFELESS_SECONDS)
     if track.liveliness > LIFE:
-        track.lifeless = 0.0
+        track.lifeless = max(track.lifeless - seconds / REVIVAL_SECONDS * track.liveliness, 0.0)
+    elif signs.shadow > _shadow_needed(signs) - SHADOW / 2 or signs.match > MATCH:
+        track.lifeless += seconds / SHAPED_SECONDS
+    else:
+        track.lifeless += seconds / (LIFELESS_SECONDS * sparseness)

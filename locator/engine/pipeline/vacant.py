@@ -33,7 +33,7 @@ class Vacant:
 
 
 def measure_vacant(mesh: Mesh, recordings: Sequence[Recording]) -> Vacant:
-    parts = [readings(mesh, _latest(recording)) for recording in recordings[-MOST_LEVELS:]]
+    parts = [readings(mesh, latest(recording)) for recording in recordings[-MOST_LEVELS:]]
     levels = np.array([mean_level(part) for part in parts])
     overall = mean_level(levels)
     if np.isnan(overall).all():
@@ -68,9 +68,13 @@ def frame_period(recordings: Sequence[Recording]) -> float:
     return float(steps[(steps >= 0) & (steps <= 5 * np.median(steps[steps > 0]))].mean())
 
 
-def _latest(recording: Recording) -> Recording:
-    readings_a_frame = len(recording.channels) * len(recording.nodes) ** 2
-    return recording[-max(MOST_READINGS // readings_a_frame, 50) :]
+def most_frames(recording: Recording) -> int:
+    """How many frames of a trial are worth reading."""
+    return max(MOST_READINGS // (len(recording.channels) * len(recording.nodes) ** 2), 200)
+
+
+def latest(recording: Recording) -> Recording:
+    return recording[-most_frames(recording) :]
 
 
 def _fade(mesh: Mesh, level: Floats) -> Floats:
@@ -86,9 +90,9 @@ def _fade(mesh: Mesh, level: Floats) -> Floats:
 def _noise(changes: Floats, heard: NDArray[np.bool_]) -> Floats:
     """Half the mean square step between each link's readings, which slow drift leaves alone."""
     frames = np.arange(len(heard), dtype=np.int32)[:, None, None]
-    latest = np.maximum.accumulate(np.where(heard, frames, -1), axis=0)[:-1]
-    stepped = heard[1:] & (latest >= 0)
-    steps = (changes[1:] - np.take_along_axis(changes, latest, axis=0)) * stepped
+    before = np.maximum.accumulate(np.where(heard, frames, -1), axis=0)[:-1]
+    stepped = heard[1:] & (before >= 0)
+    steps = (changes[1:] - np.take_along_axis(changes, before, axis=0)) * stepped
     total, counts = np.minimum(steps * steps / 2, 25).sum(axis=0), stepped.sum(axis=0)
     typical = np.median((total / np.maximum(counts, 1))[counts > 0]) if counts.any() else 1.0
     noise = (total + PRIOR_FRAMES * typical) / (counts + PRIOR_FRAMES)
