@@ -17,7 +17,7 @@ from locator.engine.survey import Survey
 from sites.access import can_create_sites
 from sites.audit import Actor
 from sites.layouts.services import save_layout
-from sites.models import Site, User
+from sites.models import FloorPlan, Site, User, Zone
 from sites.services import create_site
 from sites.trials.services import add_trial
 
@@ -104,4 +104,7 @@ def _create(contents: Contents, actor: Actor, slug: str, name: str) -> Site:
         add_trial(site, e.trial, actor=actor, simulated=e.simulated) for e in contents.disabled
     ]
     site.trials.filter(pk__in=[row.pk for row in unused]).update(enabled=False)
+    Zone.objects.bulk_create(Zone(site=site, **zone) for zone in manifest.zones)
+    if manifest.floor_plan:
+        FloorPlan.objects.create(site=site, **manifest.floor_plan)
     return site

@@ -18,6 +18,8 @@ from sites.models import Site
 from sites.rest.errors import first_message
 from sites.rest.fields import PointSerializer
 
+from .drawings import MAX_ZONES, PlanSerializer, ZoneSerializer, read_plan, write_plan
+
 NAME = "site.json"
 VERSION = 1
 MAX_BYTES = 2_000_000
@@ -51,6 +53,13 @@ class ManifestSerializer(serializers.Serializer):
     simulated = serializers.BooleanField(default=False)
     cells = serializers.ListField(child=PointSerializer(), max_length=MAX_CELLS, required=False)
     calibration = CalibrationSerializer(allow_null=True, required=False)
+    zones = serializers.ListField(child=ZoneSerializer(), max_length=MAX_ZONES, required=False)
+    floor_plan = PlanSerializer(allow_null=True, required=False)
+
+    def validate_zones(self, zones: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if len({zone["name"] for zone in zones}) < len(zones):
+            raise serializers.ValidationError("Two zones have the same name.")
+        return zones
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,8 @@ class Manifest:
     simulated: bool = False
     cells: list[dict[str, float]] | None = None
     calibration: dict[str, Any] | None = field(default_factory=dict)
+    zones: list[dict[str, Any]] = field(default_factory=list)
+    floor_plan: dict[str, Any] | None = None
 
 
 def read_manifest(folder: SiteFolder) -> Manifest:
@@ -70,7 +81,9 @@ def read_manifest(folder: SiteFolder) -> Manifest:
         checked = ManifestSerializer(data=_load(folder.file(NAME)))
         if not checked.is_valid():
             raise InputError(first_message(checked.errors))
-        return Manifest(**checked.validated_data)
+        given = checked.validated_data
+        plan = given.get("floor_plan")
+        return Manifest(**given | {"floor_plan": plan and read_plan(folder, **plan)})
 
 
 def _load(file: Path) -> dict[str, Any]:
@@ -93,6 +106,8 @@ def write_manifest(site: Site, folder: Path) -> None:
         "simulated": site.simulated,
         "cells": site.layout.cells if site.layout else [],
         "calibration": calibration_of(site),
+        "zones": ZoneSerializer(site.zones.all(), many=True).data,
+        "floor_plan": write_plan(site, folder),
     }
     (folder / NAME).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 

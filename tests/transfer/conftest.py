@@ -1,0 +1,42 @@
+import io
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from ingest.formats.folder import write_folder
+from locator.engine.simulator import preset, route, survey
+from sites.models import ApiToken, Membership, Site, User
+
+
+@pytest.fixture(scope="session")
+def surveyed():
+    """Four nodes, with a vacant trial, four standing trials and a walk."""
+    scene = preset("living-room")
+    walk = route([(0.5, 0.5), (2.0, 0.5), (2.0, 2.0)])
+    return survey(scene, frames=12, vacant_frames=30, walks=[walk])
+
+
+@pytest.fixture
+def folder(surveyed, tmp_path):
+    write_folder(tmp_path / "barn", surveyed)
+    return tmp_path / "barn"
+
+
+@pytest.fixture
+def barn(db, folder):
+    call_command("import_site", folder, site="barn", stdout=io.StringIO())
+    return Site.objects.get(slug="barn")
+
+
+@pytest.fixture
+def member_api(db):
+    """Makes a REST client of a new user who has a role on a site."""
+
+    def make(site, role):
+        user = User.objects.create(username=f"{site.slug}-{role}")
+        Membership.objects.create(site=site, user=user, role=role)
+        token = ApiToken(user=user, name="test").issue_token()
+        return Client(headers={"Authorization": f"Bearer {token}"})
+
+    return make
