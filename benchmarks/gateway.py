@@ -3,7 +3,7 @@
     python -m benchmarks.gateway [--seconds 20] [--frames 20000] [--formats rows,tinyos]
 
 A real agent reads a pseudo-terminal. It posts to a server that only acknowledges, so the figures
-are the agent's own; the backlog also drains into a real ``dflweb serve``, which locates every
+are the agent's own; the backlog also drains into a real ``dflweb web``, which locates every
 frame. The peer is the usual research script: pyserial's ``readline`` and a split, with no frame
 assembly, spool or network.
 """

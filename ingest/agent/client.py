@@ -103,10 +103,10 @@ class Client:
             return Revoked(f"{self.server} refuses this gateway's token: it is wrong or revoked")
         if status == 413 or (status == 400 and "detail" in body):
             return Rejected(detail)
-        if status == 429 or "Retry-After" in response.headers:
-            return Busy(detail, _seconds_to_wait(response.headers.get("Retry-After", "")))
         if status == 500:
             return Crashed(detail)
+        if status == 429 or "Retry-After" in response.headers:
+            return Busy(detail, _seconds_to_wait(response.headers.get("Retry-After", "")))
         if status > 500 or status in (408, 409):
             return Unavailable(detail)
         if response.is_redirect:
