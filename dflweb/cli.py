@@ -5,6 +5,7 @@ import os
 import sys
 
 from dflweb import __version__
+from dflweb.supervisor import end_with_supervisor
 from locator.engine.errors import InputError
 
 # These start without Django: each is a module of dflweb.commands with a ``main(argv)``.
@@ -13,12 +14,16 @@ STANDALONE = {
     "locate": "locate people in a recording, with no server",
     "benchmark": "compare methods against noise, with no server",
     "simulate": "play simulated radios on a pseudo-terminal",
+    "web": "run one web process of a scaled-out installation",
+    "worker": "run one worker of a scaled-out installation",
 }
 MANAGEMENT = {
     "import_site": "create a site from a site folder",
     "export_site": "write a site to a site folder",
     "create_token": "print an API token for a user",
     "create_gateway": "add a gateway to a site and print its token",
+    "sign_in_link": "print a single-use link that signs a user in",
+    "prepare": "check the settings and migrate the database, as serve does",
     "backup": "write everything stored to one file",
     "restore": "load a backup into an empty installation",
 }
@@ -48,6 +53,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dflweb.settings")
     # Our matrices are small: BLAS threads cost more than they give, and starve other processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    end_with_supervisor()
     try:
         dispatch(sys.argv[1:])
     except BrokenPipeError:  # The reader, such as `head`, has all it wants.

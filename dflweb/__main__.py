@@ -1,0 +1,3 @@
+from dflweb.cli import main
+
+main()

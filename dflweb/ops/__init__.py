@@ -1,0 +1,1 @@
+"""Running an installation: health, logs, metrics, retention and backups."""

@@ -1,0 +1,1 @@
+"""The frame endpoint: store, locate, acknowledge."""

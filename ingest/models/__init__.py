@@ -1,0 +1,3 @@
+from .gateway import Gateway, Stream
+
+__all__ = ["Gateway", "Stream"]

@@ -1,0 +1,1 @@
+"""The checklist that takes a site from an empty room to armed."""

@@ -1,0 +1,1 @@
+"""Arming, and the rules that open incidents."""

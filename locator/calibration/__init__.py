@@ -1,0 +1,1 @@
+"""Guided captures, and how good a dictionary is."""

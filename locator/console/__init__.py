@@ -1,0 +1,1 @@
+"""The live map and the overview of all sites."""

@@ -1,0 +1,1 @@
+"""Building, activating and using dictionaries."""

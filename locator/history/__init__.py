@@ -1,0 +1,1 @@
+"""Stored frames and detections."""

@@ -1,0 +1,6 @@
+from celery import shared_task
+
+
+@shared_task
+def compact() -> None:
+    """Merge the blocks of single batches."""

@@ -1,0 +1,1 @@
+"""Slow work, kept in rows and run by Celery."""

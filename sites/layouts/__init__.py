@@ -1,0 +1,1 @@
+"""Versioned positions of nodes and cells, and the floor plan under them."""
