@@ -12,11 +12,11 @@ from django.db import transaction
 
 from ingest.formats.archive import unpack_site
 from ingest.formats.folder import ListedTrial, SiteFolder
-from locator.dictionaries.services import build_now, start_build
+from locator.dictionaries.services import fit, start_build, store_dictionary
 from locator.engine.survey import Survey
 from sites.access import can_create_sites
 from sites.audit import Actor
-from sites.layouts.services import save_layout
+from sites.layouts.services import current_layout, save_layout
 from sites.models import FloorPlan, Site, User, Zone
 from sites.services import create_site
 from sites.trials.services import add_trial
@@ -63,11 +63,14 @@ def read_zip(file: BinaryIO, name: str) -> Contents:
 
 
 def import_now(contents: Contents, *, actor: Actor, slug: str) -> Site:
-    """Create the site, ready to locate."""
+    """Create the site, ready to locate. Calibrating comes first, so a failure stores nothing."""
+    calibration = contents.manifest.calibration
+    fitted = None if calibration is None else fit(contents.survey, **calibration)
     with transaction.atomic():
         site = _create(contents, actor, slug, contents.manifest.settings.get("name", slug))
-        if contents.manifest.calibration is not None:
-            build_now(site, actor=actor, **contents.manifest.calibration)
+        if fitted is not None:
+            trials = list(site.trials.filter(enabled=True).only("simulated"))
+            store_dictionary(fitted, current_layout(site), trials, actor=actor, activate=True)
     return site
 
 

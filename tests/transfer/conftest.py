@@ -2,11 +2,10 @@ import io
 
 import pytest
 from django.core.management import call_command
-from django.test import Client
 
 from ingest.formats.folder import write_folder
 from locator.engine.simulator import preset, route, survey
-from sites.models import ApiToken, Membership, Site, User
+from sites.models import Site
 
 
 @pytest.fixture(scope="session")
@@ -27,16 +26,3 @@ def folder(surveyed, tmp_path):
 def barn(db, folder):
     call_command("import_site", folder, site="barn", stdout=io.StringIO())
     return Site.objects.get(slug="barn")
-
-
-@pytest.fixture
-def member_api(db):
-    """Makes a REST client of a new user who has a role on a site."""
-
-    def make(site, role):
-        user = User.objects.create(username=f"{site.slug}-{role}")
-        Membership.objects.create(site=site, user=user, role=role)
-        token = ApiToken(user=user, name="test").issue_token()
-        return Client(headers={"Authorization": f"Bearer {token}"})
-
-    return make

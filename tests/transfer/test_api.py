@@ -17,8 +17,13 @@ from sites.layouts.services import save_layout
 from sites.models import Site, Trial
 from sites.services import create_site
 from tests.support.recordings import assert_same, noisy
+from tests.support.sites import api_as, member
 
 BARN = "/api/v1/sites/barn"
+
+
+def member_api(site, role):
+    return api_as(member(site, role))
 
 
 def upload(content, name="take 1.csv"):
@@ -31,7 +36,7 @@ def body(response):
 
 
 @pytest.fixture
-def admin(barn, member_api):
+def admin(barn):
     return member_api(barn, "admin")
 
 
@@ -123,7 +128,7 @@ def test_a_zip_is_refused_by_its_own_name_and_creates_nothing(admin, folder):
 
 
 @pytest.mark.parametrize("query", ["kind=npz", "kind=mat&raw=true"])
-def test_a_dictionary_calibrates_a_site_that_has_only_nodes(barn, member_api, admin, query):
+def test_a_dictionary_calibrates_a_site_that_has_only_nodes(barn, admin, query):
     content = body(admin.get(f"{BARN}/export/dictionary/?{query}"))
     arrays = np.load(io.BytesIO(content)) if "npz" in query else loadmat(io.BytesIO(content))
     assert arrays["dictionary"].shape == (16 * len(active_dictionary(barn).channels), 48)
@@ -138,9 +143,7 @@ def test_a_dictionary_calibrates_a_site_that_has_only_nodes(barn, member_api, ad
     assert run_next() and active_dictionary(shed).number == 1
 
 
-def test_viewers_download_but_do_not_upload_and_outsiders_see_nothing(
-    barn, member_api, client, rows
-):
+def test_viewers_download_but_do_not_upload_and_outsiders_see_nothing(barn, client, rows):
     other = create_site(actor="test", name="Other")
     viewer, operator = member_api(barn, "viewer"), member_api(barn, "operator")
     outsider, trial = member_api(other, "admin"), barn.trials.first().pk
