@@ -23,7 +23,9 @@ BARN = "/api/v1/sites/barn"
 
 
 def member_api(site, role):
-    return api_as(member(site, role))
+    client = api_as(member(site, role))
+    client.default_format = "multipart"
+    return client
 
 
 def upload(content, name="take 1.csv"):
