@@ -26,7 +26,8 @@ from locator.engine.simulator import OUTDOOR, Scene, Simulator, Visitor
 from locator.engine.simulator.scenes import perimeter
 from tests.agent.installation import Installation
 from tests.agent.stand_in import TOKEN, StandIn
-from tests.support.radios import Agent, Terminal, wait_until
+from tests.support.radios import Agent, Terminal
+from tests.support.waiting import wait_until
 
 RATE = 5
 PEER = """

@@ -85,11 +85,7 @@ def _scene(arguments: argparse.Namespace) -> simulator.Scene:
 
 def _write_site(folder: Path, scene: simulator.Scene, seed: int) -> None:
     _refuse_to_overwrite(folder / "vacant.txt" if (folder / "vacant.txt").exists() else folder)
-    survey = simulator.survey(scene, seed=seed)
-    write_folder(folder, survey)
-    for trial in survey.trials:
-        file = folder / f"{trial.name}.txt"
-        file.write_bytes(SIMULATED_MARK + file.read_bytes())
+    write_folder(folder, simulator.survey(scene, seed=seed), simulated=True)
     command = shlex.join(["dflweb", "import_site", str(folder), "--site", "simulated"])
     _tell(f"Wrote the site folder. Import it with:\n\n    {command}\n")
 

@@ -13,7 +13,8 @@ from ingest.formats.encoders import encode
 from ingest.formats.mark import SIMULATED_MARK
 from ingest.formats.tinyos import FORWARDER_GREETING
 from tests.agent.stand_in import NODES, TOKEN, numbered, numbers_in
-from tests.support.radios import Agent, Radios, wait_until
+from tests.support.radios import Agent, Radios
+from tests.support.waiting import wait_until
 
 
 def rows(start, stop):
@@ -43,7 +44,7 @@ def recording_file(tmp_path):
 
 
 def arrive(stand_in, count):
-    wait_until(lambda: len(stand_in.kept()) >= count, what=lambda: len(stand_in.kept()))
+    wait_until(lambda: len(stand_in.kept()) >= count, what=f"{count} frames")
 
 
 def test_a_port_is_read_through_garbage_unplugging_and_a_new_layout(stand_in, radios):

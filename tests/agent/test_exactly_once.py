@@ -14,7 +14,8 @@ from locator.engine.frames import NOT_HEARD
 from locator.engine.simulator import Simulator, Visitor, preset
 from tests.agent.installation import Installation
 from tests.agent.stand_in import StandIn, numbered, numbers_in
-from tests.support.radios import Radios, wait_until
+from tests.support.radios import Radios
+from tests.support.waiting import wait_until
 
 SCENE = preset("living-room")
 
@@ -62,7 +63,7 @@ def test_ten_thousand_frames_arrive_once_and_in_order_through_every_failure(serv
                 radios.terminal.wait_until_read()
 
         def stored(count):
-            wait_until(lambda: server.frames() >= count, what=server.frames)
+            wait_until(lambda: server.frames() >= count, what=f"{count} frames")
 
         # Every third acknowledgement is lost.
         fates = iter(["lose", "keep", "keep"] * 100)
@@ -90,7 +91,7 @@ def test_ten_thousand_frames_arrive_once_and_in_order_through_every_failure(serv
         wait_until(lambda: relay.heartbeats[-1]["backlog"] == 0)
         server.kill()
         write(6000, 9000)
-        wait_until(lambda: relay.heartbeats[-1]["backlog"] == 3000, what=lambda: relay.heartbeats)
+        wait_until(lambda: relay.heartbeats[-1]["backlog"] == 3000)
         radios.agent.kill()
         server.start()
         relay.after = lambda: radios.agent.process.kill() or "lose"
@@ -125,12 +126,12 @@ def test_two_gateways_on_one_mesh_count_once_until_one_is_revoked(server, tmp_pa
             wait_until(lambda start=start: server.frames() >= start + 10)
         assert near.agent.stop() == 0
 
-        gateways = {one["name"]: one for one in server.api.get("gateways/").json()["results"]}
+        gateways = {one["name"]: one for one in server.site.get("gateways/").json()["results"]}
         assert gateways["near"]["heartbeat"]["format"] == "multispin"
         assert far.agent.stop() == 0 and server.frames() == 60
         far.agent.start()
         far.agent.wait_for(" nodes", times=2)
-        server.api.delete(f"gateways/{gateways['far']['id']}/").raise_for_status()
+        server.site.delete(f"gateways/{gateways['far']['id']}/").raise_for_status()
         far.play(mesh[:5])
         assert far.agent.wait() == EXIT_REVOKED and "revoked" in far.agent.log
     assert server.frames() == 60

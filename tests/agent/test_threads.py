@@ -12,7 +12,8 @@ from ingest.agent.recorder import Recorder
 from ingest.agent.spool import Spool
 from ingest.agent.status import Status
 from tests.agent.stand_in import TOKEN, numbered, numbers_in
-from tests.support.radios import Terminal, wait_until
+from tests.support.radios import Terminal
+from tests.support.waiting import wait_until
 
 
 def send_backlog(stand_in, folder, age, in_order=False):

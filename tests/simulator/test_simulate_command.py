@@ -13,7 +13,8 @@ from ingest.formats.streams import FORMATS
 from locator.engine.errors import InputError
 from locator.engine.frames import NOT_HEARD, concatenate, to_dbm
 from tests.agent.stand_in import NODES, TOKEN, StandIn
-from tests.support.radios import ROOT, Agent, wait_until
+from tests.support.radios import ROOT, Agent
+from tests.support.waiting import wait_until
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -27,7 +28,7 @@ def test_the_printed_command_delivers_the_sites_frames_labelled_simulated(tmp_pa
         try:
             _, *arguments = shlex.split(radios.stdout.readline())
             with Agent(*arguments, "--spool", tmp_path, server=server.url, token=TOKEN) as agent:
-                wait_until(lambda: len(server.kept()) > 15, what=lambda: agent.log)
+                wait_until(lambda: len(server.kept()) > 15)
                 assert agent.stop() == 0
         finally:
             radios.kill()

@@ -15,17 +15,9 @@ import tty
 from pathlib import Path
 
 from ingest.formats.encoders import encode
+from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
-
-
-def wait_until(condition, seconds=60, what=""):
-    """The first true value of ``condition()``. ``what`` may be a function that explains."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"timed out: {what() if callable(what) else what}"
-        time.sleep(0.02)
-    return value
 
 
 class Terminal:
@@ -55,7 +47,7 @@ class Terminal:
             data = data[os.write(self._station, data[:4096]) :]
 
     def wait_until_read(self):
-        wait_until(lambda: not select.select([self._device], [], [], 0)[0], what="unread bytes")
+        wait_until(lambda: not select.select([self._device], [], [], 0)[0], what="a reader")
 
 
 class Agent:
@@ -87,7 +79,7 @@ class Agent:
         self.process = subprocess.Popen(self.command, stderr=self._log, **self._options)
 
     def wait_for(self, words, times=1):
-        wait_until(lambda: self.log.count(words) >= times, what=lambda: self.log)
+        wait_until(lambda: self.log.count(words) >= times, what=repr(words))
 
     def wait(self):
         """The exit status."""
