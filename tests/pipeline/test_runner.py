@@ -130,8 +130,18 @@ def only_receivers(recording, chosen):
         (scene_of(perimeter(6, 5, 8), rate=2), lambda frame, row: row == frame % 8, 1.5),
         (ROOM, lambda frame, row: row % 2 == frame % 2, 0.7),
     ],
-    ids=["3 nodes", "16 channels", "64 nodes", "50 m", "map coordinates", "slow", "star", "scans", "halves"],
-)  # fmt: skip
+    ids=[
+        "3 nodes",
+        "16 channels",
+        "64 nodes",
+        "50 m",
+        "map coordinates",
+        "slow",
+        "star",
+        "scans",
+        "halves",
+    ],
+)
 def test_other_meshes(scene, chosen, error):
     path = wander(scene, 80 / scene.rate, seed=1, start=40 / scene.rate)
     vacant, played = Simulator(scene, 9).record(40), Simulator(scene, 1).record(120, along(path))

@@ -36,9 +36,14 @@ COMPANY_FIT = 4.5
 COMPANY_GAP = 0.5  # Metres.
 
 KEEP = 0.3  # Of the fit that starts a track.
+SETTLED_SECONDS = 1200.0
 FIRST_SCORE = 0.3
 FADE_SECONDS = 1.2
+SHADOW_MARGIN = 1.2  # How much less keeps a track than starts one.
+PROBATION_SECONDS = 20.0
+UNPROVEN_SECONDS = 2.5
 LIFE = 0.5
+MOST_LIFE = 5.0
 LIFE_SECONDS = 3.0
 REVIVAL_SECONDS = 5.0  # Of the least motion, to undo any time without it.
 LIFELESS_SECONDS = 300.0  # After which what shows no motion at all is taken for an object.
@@ -50,7 +55,8 @@ class Crowd:
     """The tracks, oldest first, and the case so far for one more.
 
     ``proof`` is a cumulative sum of evidence, and ``suspected`` the seconds for which there has
-    been some. ``doubt`` is the recent peak of that of ``Signs``. Methods take ``effects``, one for each track, and keep it so.
+    been some. ``doubt`` is the recent peak of that of ``Signs``. Methods take ``effects``, one for
+    each track, and keep it so.
     """
 
     tracks: list[Track] = field(default_factory=list)
@@ -94,8 +100,12 @@ class Crowd:
         for index, track in enumerate(self.tracks):
             others = model.body.together(effects[:index] + effects[index + 1 :])
             signs = model.evidence.signs(seen, others, track.place, effects[index])
-            _update_score(track, signs, seen.strength, len(self.tracks) > 1, seconds)
+            signs = signs._replace(doubt=max(signs.doubt, self.doubt))
             _update_life(track, signs, seen.sparseness, seconds)
+            support = _support(track, signs, seen.strength, len(self.tracks) > 1)
+            if _close(track.place, self.tracks[:index]):
+                support = min(support, -FADE_SECONDS / UNPROVEN_SECONDS)
+            track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
         ended = [i for i, track in enumerate(self.tracks) if track.score <= 0 or track.lifeless > 1]
         if not ended:
             return False
@@ -118,7 +128,7 @@ class Crowd:
         place = model.grid.places[evidence.argmax()].tolist()
         effect = _effect_at(model, place)
         signs = model.evidence.signs(seen, others, place, effect)
-        if any(math.dist(place, track.place) < COMPANY_GAP for track in self.tracks):
+        if _close(place, self.tracks):
             signs = Signs(0, 0, 0, 0, 0)
         # Doubt elsewhere soon passes, but a suspect's own links have been kept from learning.
         self.doubt = max(signs.doubt, self.doubt * math.exp(-seconds / DOUBT_SECONDS))
@@ -160,6 +170,11 @@ def _effect_at(model: SiteModel, place: list[float]) -> Effect:
     return model.body.effect(model.grid.mesh.excess(np.array(place)))
 
 
+def _close(place: list[float], tracks: list[Track]) -> bool:
+    """Whether a place is too near a track to be told from it."""
+    return any(math.dist(place, track.place) < COMPANY_GAP for track in tracks)
+
+
 def _shadow_needed(signs: Signs) -> float:
     return SHADOW + SHADOW_PER_DOUBT * max(signs.doubt - USUAL_DOUBT, 0)
 
@@ -178,23 +193,31 @@ def _first_proof(signs: Signs, seen: Observation) -> float:
     return max(min(signs.motion - MOTION * seen.strength, PROOF / MOTION_FRAMES), -PROOF / 4)
 
 
-def _update_score(
-    track: Track, signs: Signs, strength: float, company: bool, seconds: float
-) -> None:
-    """The score rises while the frame needs the track, and ends it at 0."""
-    keep = KEEP * FIT * strength * (2 if company else 1)
-    support = min(max(signs.fit / keep - 1, -1), 1)
+def _support(track: Track, signs: Signs, strength: float, company: bool) -> float:
+    """From -1 to 1: how much the frame needs the track."""
     if signs.match > SURE_MATCH / 2 * strength:
-        support = 1
-    track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
+        return 1.0
+    keep = KEEP * FIT * strength * (2 if company else 1)
+    # Drift slowly blurs a still person's effect, whereas leaving would have moved the track.
+    settled = min(track.rested / SETTLED_SECONDS, 1)
+    support = min(max(signs.fit / keep - 1 + 2 * settled, -1), 1)
+    # A track whose person has left leaps to whatever is most like one, as a stale patch may be.
+    on_probation = track.unbroken < PROBATION_SECONDS or signs.doubt > USUAL_DOUBT
+    if on_probation and track.liveliness < LIFE and not _shaped(signs):
+        return min(support, -FADE_SECONDS / UNPROVEN_SECONDS)
+    return support
+
+
+def _shaped(signs: Signs) -> bool:
+    return signs.shadow > _shadow_needed(signs) - SHADOW_MARGIN or signs.match > MATCH
 
 
 def _update_life(track: Track, signs: Signs, sparseness: float, seconds: float) -> None:
     """``lifeless`` rises while nothing moves, and ends the track at 1."""
-    track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (signs.motion - track.liveliness)
+    motion = min(signs.motion, MOST_LIFE)
+    track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (motion - track.liveliness)
     if track.liveliness > LIFE:
         track.lifeless = max(track.lifeless - seconds / REVIVAL_SECONDS * track.liveliness, 0.0)
-    elif signs.shadow > _shadow_needed(signs) - SHADOW / 2 or signs.match > MATCH:
-        track.lifeless += seconds / SHAPED_SECONDS
     else:
-        track.lifeless += seconds / (LIFELESS_SECONDS * sparseness)
+        patience = SHAPED_SECONDS if _shaped(signs) else LIFELESS_SECONDS * sparseness
+        track.lifeless += seconds / patience

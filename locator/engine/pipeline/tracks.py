@@ -19,6 +19,7 @@ FASTEST = 2.0  # Metres a second; a track that moves faster has only corrected i
 LATENCY = 0.7  # A frame's readings are about this share of a round old.
 MOST_LATENCY = 0.15
 STRIDE = 0.7  # Metres that count as having gone somewhere.
+LEAP = 0.5  # Metres beyond what FASTEST allows.
 WALKING_SECONDS = 5.0
 MODEL_ERROR = 0.1  # Metres.
 
@@ -27,8 +28,9 @@ MODEL_ERROR = 0.1  # Metres.
 class Track:
     """``belief`` is (speeds, rows, columns) and sums to 1. Places are (x, y) in metres.
 
-    ``place`` is the belief's mean, and ``rested`` the seconds spent near ``anchor``. ``score``,
-    ``liveliness`` and ``lifeless`` belong to the rules of presence.
+    ``place`` is the belief's mean, ``rested`` the seconds spent near ``anchor``, and ``unbroken``
+    the seconds since the track last leapt. ``score``, ``liveliness`` and ``lifeless`` belong to
+    the rules of presence.
     """
 
     id: int
@@ -39,6 +41,7 @@ class Track:
     velocity: list[float] = field(default_factory=lambda: [0.0, 0.0])
     sigma: float = 0.0
     rested: float = WALKING_SECONDS
+    unbroken: float = 1e6
     liveliness: float = 0.0
     lifeless: float = 0.0
 
@@ -76,6 +79,9 @@ class Track:
             for speed, now, then in zip(self.velocity, self.place, before, strict=True)
         ]
         self.rested += tick.seconds
+        self.unbroken += tick.seconds
+        if math.dist(self.place, before) > LEAP + FASTEST * tick.seconds:
+            self.unbroken = 0.0
         if math.dist(self.place, self.anchor) > STRIDE:
             self.anchor, self.rested = self.place, 0.0
 
