@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
 
+from threadpoolctl import threadpool_limits
+
 from ..methods.base import Progress, no_progress
 from .dataset import Dataset
 from .plan import Plan, Unit, unit_seconds
@@ -34,10 +36,11 @@ def benchmark(
         finished = _in_processes(dataset, units, min(jobs, len(units)))
     else:
         finished = ((unit, run_unit(dataset, unit, partial(report, unit))) for unit in units)
-    for unit, outcome in finished:
-        outcomes[unit] = outcome
-        done += shares[unit.condition]
-        report(unit)
+    with threadpool_limits(1):  # More threads sum in another order, which could tip a close call.
+        for unit, outcome in finished:
+            outcomes[unit] = outcome
+            done += shares[unit.condition]
+            report(unit)
     return merge(dataset, plan, [outcomes[unit] for unit in units])
 
 
@@ -66,4 +69,5 @@ def _end_with_parent() -> None:
 
 
 def _run_in_worker(unit: Unit) -> Outcome:
-    return run_unit(_worker_dataset, unit)
+    with threadpool_limits(1):
+        return run_unit(_worker_dataset, unit)

@@ -5,7 +5,6 @@ from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from ..methods import METHODS, Progress, create_method
 from .dataset import Dataset
@@ -13,7 +12,7 @@ from .plan import Unit, split_method
 
 
 class Outcome(TypedDict):
-    """Plain JSON: the cell given to each test frame, and CPU seconds."""
+    """Plain JSON: the cell given to each test frame, the time to train, and the CPU time to test."""
 
     predicted: list[int]
     fit_seconds: float
@@ -27,18 +26,12 @@ def run_unit(dataset: Dataset, unit: Unit, progress: Progress | None = None) -> 
         options["seed"] = (options.get("seed", 0) + 1000 * unit.seed + unit.repeat) % 2**32
     method = create_method(name, dataset.nodes, dataset.cells, **options)
     train, test = spoil(dataset, unit)
-    # Sums are taken in another order on more threads, which could tip a close call.
-    with threadpool_limits(1, "blas"):
-        started = time.process_time()
-        method.fit(train, dataset.train_labels, progress)
-        fitted = time.process_time()
-        predicted = method.predict(test)
-        ended = time.process_time()
-    return {
-        "predicted": predicted.tolist(),
-        "fit_seconds": fitted - started,
-        "predict_seconds": ended - fitted,
-    }
+    started = time.perf_counter()
+    method.fit(train, dataset.train_labels, progress)
+    fit_seconds, started = time.perf_counter() - started, time.thread_time()
+    predicted = method.predict(test).tolist()
+    predict_seconds = time.thread_time() - started
+    return {"predicted": predicted, "fit_seconds": fit_seconds, "predict_seconds": predict_seconds}
 
 
 def spoil(dataset: Dataset, unit: Unit) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

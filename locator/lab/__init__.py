@@ -1,0 +1,1 @@
+"""The noise benchmark as a job, by REST and as a page."""
