@@ -24,6 +24,21 @@ from sites.models import Layout, Site, Trial
 from sites.trials.services import require_vacant, survey_of
 
 
+def usable_trials(
+    site: Site, method: str, options: dict[str, Any], trials: Sequence[Trial] | None = None
+) -> Sequence[Trial]:
+    """These trials, or all enabled ones, once it is clear that the method can be fitted on them."""
+    check_options(method, options)
+    chosen = (
+        list(site.trials.filter(enabled=True).only("site", "kind")) if trials is None else trials
+    )
+    kinds = {trial.kind for trial in chosen}
+    require_vacant(kinds)
+    if method != "auto" and METHODS[method].needs_cells and Trial.Kind.STANDING not in kinds:
+        raise Conflict(f"{method} needs standing trials; auto and rti work without")
+    return chosen
+
+
 def start_build(
     site: Site,
     *,
@@ -34,13 +49,8 @@ def start_build(
     activate: bool = False,
 ) -> Job:
     """Queue a build from these trials, or all enabled ones. A site's first is always activated."""
-    check_options(method, options or {})
     layout = current_layout(site)
-    chosen = list(site.trials.filter(enabled=True).only("kind")) if trials is None else trials
-    kinds = {trial.kind for trial in chosen}
-    require_vacant(kinds)
-    if method != "auto" and METHODS[method].needs_cells and Trial.Kind.STANDING not in kinds:
-        raise Conflict(f"{method} needs standing trials; auto and rti work without")
+    chosen = usable_trials(site, method, options or {}, trials)
     params = {
         "method": method,
         "options": options or {},
@@ -92,7 +102,7 @@ def store_dictionary(
         simulated=any(trial.simulated for trial in trials),
         model=fitted.model.to_bytes(),
     )
-    dictionary.trials.set(site.trials.filter(pk__in=[trial.pk for trial in trials]).only("pk"))
+    dictionary.trials.set(site.trials.filter(pk__in=[trial.pk for trial in trials]).only("site"))
     if activate or live.dictionary_id is None:
         activate_dictionary(dictionary, actor=actor)
     return dictionary

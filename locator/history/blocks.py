@@ -12,6 +12,7 @@ from locator.engine import codec
 from locator.engine.errors import InputError
 from locator.engine.frames import Recording, concatenate
 from locator.models import Block
+from sites.models import Site
 
 from .detections import Detections
 
@@ -113,3 +114,18 @@ def detections_between(site_id: int, start: float, end: float) -> Detections:
     packed = overlapping(site_id, start, end).values_list("detections", flat=True)
     whole = Detections.join([Detections.from_bytes(data) for data in packed])
     return whole.take(within(whole.frames["time"], start, end))
+
+
+def is_simulated(site: Site, start: float, end: float) -> bool:
+    return site.simulated or overlapping(site.pk, start, end).filter(simulated=True).exists()
+
+
+def page_end(site_id: int, start: float, end: float, frames: int) -> float:
+    """Where to cut a span so that it holds about so many frames."""
+    total = 0
+    later = overlapping(site_id, start, end).filter(start__gt=start)
+    for first, count in later.values_list("start", "count")[:frames]:
+        total += count
+        if total >= frames:
+            return first
+    return end

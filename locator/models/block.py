@@ -38,6 +38,9 @@ class Block(models.Model):
             models.Index(
                 fields=["site", "number"], name="block_loose", condition=models.Q(compacted=False)
             ),
+            models.Index(
+                fields=["site", "start"], name="block_simulated", condition=models.Q(simulated=True)
+            ),
         ]
 
     def __str__(self) -> str:
