@@ -1,2 +1,6 @@
+from sites.rest.views import site_routes
+
+from .api import CaptureViewSet
+
 pages: list = []
-api: list = []
+api = site_routes({"captures": CaptureViewSet})
