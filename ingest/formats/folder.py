@@ -22,6 +22,7 @@ from .tables import Source, located, opened, read_table, write_table
 NODES, TRIALS = "nodes.csv", "trials.csv"
 MAX_TRIALS = 5_000
 MAX_FOLDER_BYTES = 1_200_000_000
+MAX_PATH_POINTS = 100_000
 MAX_ID_LENGTH = 40
 MAX_METRES = 10_000
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
@@ -56,6 +57,8 @@ def read_path(source: Source, name: str | None = None) -> NDArray[np.float64]:
     with opened(source, name) as (file, name):
         for place, row in read_table(file, name, ("time", "x", "y")):
             with located(place):
+                if len(points) == MAX_PATH_POINTS:
+                    raise InputError(f"a path has at most {MAX_PATH_POINTS:,} points")
                 points.append((fields.seconds(row["time"]), *_point(row)))
     if len(points) < 2:
         raise InputError(f"{name}: a path needs at least two points")
@@ -132,6 +135,8 @@ class SiteFolder:
             position = _point(row) if row["x"] or row["y"] else None
             if position and row["path"]:
                 raise InputError("a trial has x and y, or a path, but not both")
+            if "\0" in row["title"]:
+                raise InputError("the title is not text")
             recording_file = self.file(row["file"])
             path_file = self.file(row["path"]) if row["path"] else None
         reading = read_recording(recording_file, self.nodes, name=self.prefix + row["file"])

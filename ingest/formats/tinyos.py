@@ -22,6 +22,7 @@ HEAD, SOURCE = MESSAGE_HEAD.size, slice(3, 5)
 PRINTF_TYPE, RSSI_DEMO_TYPE = 100, 10
 CC2420_OFFSET = -45
 SECONDS_PER_REPORT = 0.014  # As measured on a ring of 28 TelosB.
+_LONGEST_LEAD = 4  # An id and a counter. More suggests firmware built for more nodes.
 _KNOWN_HEADS = 4096
 _LONGEST_FRAME = 2 * 256  # On the wire, with every byte escaped.
 _RAW_ABOVE = -30  # Midway between a mesh's weakest and strongest: raw is near -15, dBm near -60.
@@ -121,6 +122,10 @@ class Payload:
         start = size - nodes if self.vector_at is None else self.vector_at
         if start < 0 or start + nodes > size:
             raise InputError(f"a payload of {size} bytes cannot hold the readings of {nodes} nodes")
+        if self.vector_at is None and start > _LONGEST_LEAD:
+            raise InputError(
+                f"{size} bytes are too many to guess where {nodes} readings lie; set vector_at"
+            )
         id_at = self.id_at if self.id_at is not None else 0 if start in (1, 2) else -1
         width = self.id_bytes or (2 if start - id_at == 2 else 1)
         reporter = SOURCE if id_at < 0 else slice(HEAD + id_at, HEAD + id_at + width)

@@ -99,6 +99,11 @@ def test_tinyos_payloads_are_inferred_or_configured(wire, options):
     assert (stats.good, stats.bad) == (1, 0)
 
 
+def test_a_payload_that_is_much_too_long_is_not_guessed_at():
+    recording, stats = decode("tinyos", packet(2, RAW * 3), ids(4))
+    assert not len(recording) and "set vector_at" in stats.last_problem
+
+
 def test_a_serial_forwarder_may_greet_again_after_reconnecting():
     sent = noisy()
     wire = encode("tinyos", sent[:5], forwarder=True) + encode("tinyos", sent[5:], forwarder=True)
