@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from locator.models import Block
 from sites.models import Site
-from sites.polygons import contains
+from sites.zones.geometry import contains
 
 from .blocks import detections_between, is_simulated, overlapping, within
 from .detections import Detections
@@ -56,7 +56,7 @@ def occupancy(site: Site, start: float, end: float) -> dict[str, Any]:
             {
                 "id": zone.pk,
                 "name": zone.name,
-                "seconds": round(seconds[contains(zone.polygon, points)].sum(), 1),
+                "seconds": round(seconds[contains(zone.polygon, *points.T)].sum(), 1),
             }
             for zone in site.zones.all()
         ],
