@@ -102,7 +102,7 @@ class Writer:
             if len(turns) > 1:  # Find whose fault it is, and spare the others.
                 return sum(self._round([turn]) for turn in turns) > 0
             logger.exception("cannot store frames of site %s", turns[0][0].sender.site_id)
-            outcomes = {turns[0][0]: Refusal(503, "The server failed; its log says why.", 5)}
+            outcomes = {turns[0][0]: Refusal(500, "The server failed; its log says why.")}
         for delivery, _ in turns:
             outcome = outcomes.get(delivery)
             if outcome is None and time.time() - delivery.received > LOCK_PATIENCE:

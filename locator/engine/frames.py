@@ -70,7 +70,10 @@ class Recording:
         own_channels, their_channels = _match_channels(self.channels, channels)
         own, their = _match(self.nodes, nodes)
         rss = np.full((len(self), len(channels), len(nodes), len(nodes)), NOT_HEARD, np.int8)
-        rss[:, *np.ix_(their_channels, their, their)] = self.rss[:, *np.ix_(own_channels, own, own)]
+        channel, receiver, transmitter = np.ix_(own_channels, own, own)
+        shared = self.rss[:, channel, receiver, transmitter]
+        channel, receiver, transmitter = np.ix_(their_channels, their, their)
+        rss[:, channel, receiver, transmitter] = shared
         return Recording(self.times, rss, nodes, channels)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import models
 
+from locator.alarms.summary import describe_alarm
 from locator.models import LiveState
 from sites.models import Site
 
@@ -74,5 +75,5 @@ def describe(live: LiveState) -> dict[str, Any]:
         "health": latest.get("health", NO_HEALTH),
         "dictionary": live.dictionary_id,
         "method": latest.get("method"),
-        "alarm": live.alarm,
+        "alarm": describe_alarm(live, seeing),
     }

@@ -41,6 +41,11 @@ class Block(models.Model):
             models.Index(
                 fields=["site", "start"], name="block_simulated", condition=models.Q(simulated=True)
             ),
+            models.Index(
+                fields=["site", "start"],
+                name="block_frames",
+                condition=models.Q(compacted=True, frames__isnull=False),
+            ),
         ]
 
     def __str__(self) -> str:

@@ -3,8 +3,10 @@
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -34,6 +36,7 @@ def real_accounts() -> QuerySet[User]:
 @transaction.atomic
 def start_up_link(demo: Site | None) -> str | None:
     """The owner's link while no account exists. After that, only a guest's, to the demo."""
+    SignInLink.objects.filter(user__is_unclaimed=True).delete()
     if not real_accounts().exists():
         user = _passwordless("owner", is_unclaimed=True, is_superuser=True)
     elif demo:
@@ -41,7 +44,7 @@ def start_up_link(demo: Site | None) -> str | None:
         Membership.objects.get_or_create(site=demo, user=user, defaults={"role": Role.OPERATOR})
     else:
         return None
-    return sign_in_link(user, f"/sites/{demo.slug}/" if demo else "/")
+    return sign_in_link(user, f"/sites/{demo.slug}/" if demo else "/account/password/")
 
 
 def _passwordless(name: str, **kind: bool) -> User:
@@ -51,3 +54,12 @@ def _passwordless(name: str, **kind: bool) -> User:
     if User.objects.filter(username=name).exists():
         name = f"{name}-{secrets.token_hex(3)}"
     return User.objects.create_user(name, None, None, **kind)
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    """A link to give to somebody else."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def can_mail() -> bool:
+    return bool(settings.EMAIL_URL and settings.PUBLIC_URL)

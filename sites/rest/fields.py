@@ -34,4 +34,5 @@ class SiteRelatedField(serializers.PrimaryKeyRelatedField):
         super().__init__(pk_field=ids, **kwargs)
 
     def get_queryset(self) -> Any:
-        return super().get_queryset().filter(site=self.context["view"].site)
+        queryset: Any = super().get_queryset()
+        return queryset.filter(site=self.context["view"].site)

@@ -18,7 +18,7 @@ ERRORS = {
 
 
 class Schema(AutoSchema):
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]  # As drf-spectacular has it.
         description = super().get_description()
         if needed_role := getattr(self.view, "needed_role", None):
             description += f"\n\nRole: {needed_role(self.method)}."

@@ -3,8 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from sites.accounts.services import make_owner, user_named
-from sites.accounts.welcome import sign_in_link
+from sites.accounts.services import reset_link, update_account, user_named
 from sites.audit import COMMAND_LINE
 from sites.management.base import DatabaseCommand
 
@@ -20,5 +19,5 @@ class Command(DatabaseCommand):
     def run(self, **options: Any) -> None:
         user = user_named(options["user"])
         if options["owner"]:
-            make_owner(user, actor=COMMAND_LINE)
-        self.stdout.write(options["url"].rstrip("/") + sign_in_link(user, "/account/password/"))
+            update_account(user, actor=COMMAND_LINE, is_superuser=True, is_active=True)
+        self.stdout.write(options["url"].rstrip("/") + reset_link(user, actor=COMMAND_LINE))
