@@ -29,7 +29,6 @@ class Panel(models.Model):
     by = models.CharField(max_length=150, blank=True)
     hold = models.BooleanField(default=False, help_text="The schedule may not disarm it.")
     deadline = models.FloatField(null=True, help_text="When the exit or entry delay ends.")
-    entry = models.JSONField(null=True, help_text="The incident that an entry delay holds back.")
     exit_delay = models.PositiveIntegerField(default=0, help_text="Seconds to leave after arming.")
     entry_delay = models.PositiveIntegerField(default=0, help_text="Seconds to disarm on entry.")
     schedule = models.JSONField(default=list)

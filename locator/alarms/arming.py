@@ -1,0 +1,54 @@
+"""Arming, disarming, and the settings that govern them."""
+
+from typing import Any
+
+from locator.engine.errors import InputError
+from locator.models.alarms import Panel
+from sites import audit
+from sites.audit import Actor
+from sites.models import Site
+from sites.rest.errors import first_message
+
+from . import schedule
+from .control import SCHEDULE, controlling
+from .serializers import ArmingSettingsSerializer
+
+
+def arm(site: Site, *, actor: Actor, immediate: bool = False, hold: bool = False) -> Panel:
+    """Arm, after the exit delay unless ``immediate``. With ``hold`` only a person can disarm."""
+    with controlling(site) as control:
+        control.arm(actor, control.now, immediate)
+        if hold and not control.panel.hold:
+            control.panel.hold = True
+            audit.record(site, actor, "site.held", "the schedule may not disarm it")
+    return control.panel
+
+
+def disarm(site: Site, *, actor: Actor) -> Panel:
+    """Stop guarding. Incidents stay open until somebody handles them."""
+    with controlling(site) as control:
+        control.disarm(actor, control.now)
+    return control.panel
+
+
+def configure(site: Site, *, actor: Actor, **settings: Any) -> Panel:
+    """Change any of ``exit_delay``, ``entry_delay`` and ``schedule``.
+
+    A schedule that newly covers the present arms the site. No change of settings disarms it.
+    """
+    checked = ArmingSettingsSerializer(data=settings)
+    if not checked.is_valid():
+        raise InputError(first_message(checked.errors))
+    with controlling(site) as control:
+        panel, now = control.panel, control.now
+        covered = schedule.covers(panel.schedule, site.tzinfo, now)
+        changed = {k: v for k, v in checked.validated_data.items() if getattr(panel, k) != v}
+        for name, value in changed.items():
+            setattr(panel, name, value)
+        if changed:
+            detail = ", ".join(f"{name}: {value}" for name, value in changed.items())
+            audit.record(site, actor, "arming.changed", detail)
+        control.plan(now)
+        if not covered and schedule.covers(panel.schedule, site.tzinfo, now):
+            control.arm(SCHEDULE, now)
+    return panel

@@ -1,0 +1,128 @@
+"""The pages for arming and for incidents."""
+
+from datetime import datetime, time
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from locator.live.state import describe, live_state
+from locator.models.alarms import Incident, as_datetime
+from sites import access
+from sites.access import UserRequest, site_page
+from sites.errors import Conflict
+from sites.models import Role, Site
+
+from . import arming, incidents
+from .control import panel_of
+from .filters import UNRESOLVED, InboxFilter
+from .forms import DatesForm, DelaysForm, HandleForm, ScheduleFormSet
+from .sketch import sketch_track
+
+PAGE_SIZE = 50
+RECENT_CHANGES = 10
+
+
+def inbox(request: UserRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _handle_chosen(request, Incident.objects.visible_to(request.user, Role.OPERATOR))
+    sites = list(Site.objects.visible_to(request.user).only("slug", "name"))
+    context = _listing(request, Incident.objects.visible_to(request.user), UNRESOLVED)
+    operated = {site.pk for site in sites if access.has_role(site, Role.OPERATOR)}
+    return TemplateResponse(
+        request, "alarms/inbox.html", context | {"inbox_sites": sites, "operated": operated}
+    )
+
+
+@site_page(write=Role.OPERATOR)
+def site_incidents(request: UserRequest, site: Site) -> HttpResponse:
+    if request.method == "POST":
+        return _handle_chosen(request, site.incidents.all())
+    operated = {site.pk} if access.has_role(site, Role.OPERATOR) else set()
+    context = _listing(request, site.incidents.all(), "") | {"operated": operated}
+    return TemplateResponse(request, "alarms/incidents.html", context)
+
+
+def _listing(request: UserRequest, found: QuerySet[Incident], status: str) -> dict[str, Any]:
+    query = {"status": status, **request.GET.dict()}
+    narrowed, dates = InboxFilter(query, found), DatesForm(query)
+    found = narrowed.qs
+    dates.is_valid()
+    for name, lookup, clock in (
+        ("first", "start__gte", time.min),
+        ("last", "start__lte", time.max),
+    ):
+        if day := dates.cleaned_data.get(name):
+            bound = datetime.combine(day, clock, timezone.get_current_timezone())
+            found = found.filter(**{lookup: bound.timestamp()})
+    page = Paginator(found.prefetch_related("site"), PAGE_SIZE).get_page(query.get("page"))
+    filtered = any(value for name, value in request.GET.items() if name != "page")
+    return {"page": page, "filters": narrowed.form, "dates": dates, "filtered": filtered}
+
+
+def _handle_chosen(request: UserRequest, allowed: QuerySet[Incident]) -> HttpResponse:
+    form = HandleForm(request.POST)
+    ids = [id_ for id_ in request.POST.getlist("chosen") if id_.isdecimal() and len(id_) < 18]
+    chosen = list(allowed.filter(pk__in=ids[:PAGE_SIZE]).select_related("site"))
+    if form.is_valid() and chosen:
+        status = Incident.Status(form.cleaned_data["status"])
+        count = incidents.handle_all(chosen, status, actor=request.user)
+        messages.success(request, f"{status.label}: {count} incident{'s' * (count != 1)}.")
+    else:
+        messages.error(request, "Tick at least one incident first.")
+    return redirect(request.get_full_path())
+
+
+@site_page(write=Role.OPERATOR)
+def incident_page(request: UserRequest, site: Site, pk: int) -> HttpResponse:
+    incident = get_object_or_404(site.incidents, pk=pk)
+    form = HandleForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            incidents.handle(incident, actor=request.user, **form.cleaned_data)
+            return redirect("incident", site.slug, pk)
+        except Conflict as error:
+            form.add_error("note", f"Not acknowledged: {error}.")
+    track = incidents.track_of(incident)
+    sketch = sketch_track(site, incident, track["points"])
+    context = {"incident": incident, "form": form, "track": track, "sketch": sketch}
+    return TemplateResponse(request, "alarms/incident.html", context)
+
+
+@site_page(write=Role.OPERATOR)
+def arming_page(request: UserRequest, site: Site) -> HttpResponse:
+    posted = request.POST if request.method == "POST" else None
+    if posted is not None and posted.get("action") in ("arm", "arm-now", "disarm"):
+        if posted["action"] == "disarm":
+            arming.disarm(site, actor=request.user)
+        else:
+            immediate = posted["action"] == "arm-now"
+            arming.arm(site, actor=request.user, immediate=immediate, hold="hold" in posted)
+        return redirect("arming", site.slug)
+    panel = panel_of(site)
+    delays = DelaysForm(posted, initial=vars(panel))
+    periods = ScheduleFormSet(posted, initial=panel.schedule)
+    if posted is not None:
+        access.require(site, Role.ADMIN)
+        if delays.is_valid() and periods.is_valid():
+            kept = [row for row in periods.cleaned_data if row and not row.get("DELETE")]
+            arming.configure(site, actor=request.user, schedule=kept, **delays.cleaned_data)
+            messages.success(request, "Delays and schedule saved.")
+            return redirect("arming", site.slug)
+    context = {
+        "panel": panel,
+        "state": describe(live_state(site)),
+        "since": as_datetime(panel.since),
+        "deadline": as_datetime(panel.deadline),
+        "next_edge": as_datetime(panel.next_edge),
+        "delays": delays,
+        "periods": periods,
+        "zones": site.zones.defer("polygon"),
+        "changes": site.arming_changes.all()[:RECENT_CHANGES],
+    }
+    return TemplateResponse(request, "alarms/arming.html", context)
