@@ -61,7 +61,8 @@ def measure(name, scene):
         f"{name}: {ours[0]:.2f}, {ours[1]:.2f}, {ours[2]:.2f} ms a frame with 0, 1, 2 people; "
         f"RTI's image {peer:.2f} ms (ratio {ours[1] / peer:.1f})\n"
         f"    calibrate {calibration:.2f} s; view {view:.2f} ms; "
-        f"save {save:.2f} ms, {len(state) // 1000} kB; load {load:.2f} ms, {len(stored) // 1000} kB",
+        f"save {save:.2f} ms, {len(state) // 1000} kB; "
+        f"load {load:.2f} ms, {len(stored) // 1000} kB",
         flush=True,
     )
 

@@ -116,3 +116,12 @@ def test_sigma_is_about_the_error():
     ]
     sigma = np.mean([result.targets[0].sigma for result in results])
     assert 0.4 < np.sqrt(np.mean(np.square(errors))) / sigma < 2
+
+
+@pytest.mark.parametrize("stayed", [True, False])
+def test_the_first_frame_after_an_outage_decides(stayed):
+    scene, spot = preset("outdoor"), [(3, 2)]
+    radios = Simulator(scene)
+    frames = concatenate([radios.record(20, spot), radios.record(5, spot * stayed, start=300)])
+    ids = [[target.id for target in result.targets] for result in run(unsurveyed(scene), frames)]
+    assert ids[19:] == [[1]] + [[1] * stayed] * 5

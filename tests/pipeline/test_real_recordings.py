@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from locator.engine.frames import NOT_HEARD, Recording, to_dbm
+from locator.engine.frames import NOT_HEARD, Recording, concatenate, to_dbm
 from locator.engine.pipeline import calibrate
 from locator.engine.pipeline.scoring import score_walk
 from locator.engine.pipeline.vacant import mean_level
@@ -148,3 +148,14 @@ def test_the_walk_round_the_rectangle(datasets, outdoor):
 
 def test_the_surveyed_area_when_empty(datasets, outdoor):
     assert not counts(run(outdoor, recording(datasets / "outdoor/empty.csv"))).any()
+
+
+def test_recordings_played_back_to_back(datasets):
+    """People vanish and the background jumps, with no gap in time to warn of it."""
+    folder = datasets / "outdoor"
+    names = ["empty", "s-12-9", "one-3-15-two-18-15", "s-3-3", "empty"]
+    parts = [recording(folder / f"{name}.csv") for name in names]
+    played = concatenate(parts)
+    seen = counts(run(calibrate(site(folder)), replace(played, times=np.arange(len(played)) / 2.6)))
+    settled = [set(part[12:]) for part in np.split(seen, np.cumsum([*map(len, parts)])[:-1])]
+    assert settled == [{0}, {1}, {2}, {1}, {0}]

@@ -22,10 +22,9 @@ class Clock:
     time: float | None = None
 
     def tick(self, time: float) -> Tick:
-        elapsed = self.period if self.time is None else time - self.time
+        elapsed = self.period if self.time is None else max(time - self.time, 0.0)
         self.time = time
         longest = 4 * self.period + 1.5
-        self.period += 0.05 * (min(max(elapsed, 0), longest) - self.period)
+        self.period += 0.05 * (min(elapsed, longest) - self.period)
         self.period = max(self.period, self.shortest)
-        # A clock that was set back says nothing of how much time has passed, so any may have.
-        return Tick(self.period, min(abs(elapsed), LONGEST_GAP) if abs(elapsed) > longest else 0.0)
+        return Tick(self.period, min(elapsed, LONGEST_GAP) if elapsed > longest else 0.0)

@@ -21,6 +21,7 @@ NODE_ODDS = -2.0
 NODE_REACH = 1.0  # Metres.
 # The share of a body's variance that shows from one frame to the next.
 SWAY, STRIDE = 0.02, 0.4
+MISSING_SHADOW = 0.1  # The most that it costs, for each pair of the mesh.
 LEAST_STEP_NOISE = 0.09
 OTHERS_MARGIN = 3.0  # Somebody already known may scatter this much more than the model says.
 
@@ -122,7 +123,9 @@ class Evidence:
         )
         by_pair = np.einsum("kcp,cp->kp", by_pair, seen.weight)
         present, _, diffuse, *absent = by_pair.sum(axis=1).tolist()
-        fit = present - diffuse + seen.scatter_share * (diffuse - max(absent))
+        # On a few links, whether a shadow shows is much a matter of luck.
+        dimming = max(present - diffuse, -MISSING_SHADOW * seen.pairs)
+        fit = dimming + seen.scatter_share * (diffuse - max(absent))
         shadow = self._grid.mesh.without_best_node(by_pair[0] - (by_pair[1] + by_pair[2]) / 2)
         match = 0.0
         if self._matcher:

@@ -86,7 +86,7 @@ def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
     weights = np.exp(-0.5 * np.minimum(distances / spacing, 8) ** 2).astype(np.float32)
     heard = np.tensordot(weights, ~np.isnan(rss), 1)
     totals = np.tensordot(weights, np.nan_to_num(rss), 1)
-    return Sample(places, totals / np.where(heard > 0.01, heard, np.float32(np.nan)))
+    return Sample(places, (totals / np.where(heard > 0.01, heard, np.nan)).astype(np.float32))
 
 
 def background_of(sample: Sample, levels: Floats, mesh: Mesh, body: Body) -> Floats:

@@ -1,5 +1,6 @@
 """The pixels of the watched area, and the sum over links that turns evidence into a map."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -30,7 +31,8 @@ class Grid:
         self.mesh = mesh
         sides = np.maximum(bounds[1] - bounds[0], NARROWEST_AREA)
         low, high = bounds.mean(axis=0) - sides / 2, bounds.mean(axis=0) + sides / 2
-        self.low, self.high = low.tolist(), high.tolist()
+        self.low: list[float] = low.tolist()
+        self.high: list[float] = high.tolist()
         pixels = np.clip(sides.prod() / LARGE_AREA_PIXEL**2, PIXELS, MOST_PIXELS)
         self.pixel = max(float(np.sqrt(sides.prod() / pixels)), FINEST_PIXEL)
         self.pixel = max(self.pixel, float(sides.max()) / LONGEST_ROW)
@@ -56,7 +58,7 @@ class Grid:
     def moments(self, maps: Floats) -> tuple[float, list[float], float]:
         """The sum of a stack of maps, its mean place, and its mean square distance from that."""
         sums = maps.reshape(len(maps), -1) @ self._powers
-        mass, x, y, square = map(sum, zip(*sums.tolist(), strict=True))
+        mass, x, y, square = map(math.fsum, zip(*sums.tolist(), strict=True))
         x, y = x / mass, y / mass
         return mass, [self.low[0] + x, self.low[1] + y], max(square / mass - x * x - y * y, 0.0)
 

@@ -100,7 +100,7 @@ class Monitor:
         waits = tick.seconds / np.where(expected, usual, usual.max())
         overdue = self.age - np.maximum(PATIENCE_WAITS * waits, PATIENCE_SECONDS)
         live, known = overdue <= 0, self.known > 0
-        silent = ~live.take(model.grid.mesh.pairs_of).any(axis=1)
+        silent = live.take(model.grid.mesh.pairs_of).sum(axis=1) == 0
         watched = expected & known & (overdue < TAMPER_SECONDS)
         in_sight = _coverage(model.grid, live & (expected | known))
         deaf = in_sight <= DEAF_SHARE * _coverage(model.grid, expected)

@@ -201,11 +201,11 @@ def _untrained(method: str, positions: NDArray, cells: Any, options: Mapping[str
 
 def _standing_frames(survey: Survey, mesh: Mesh, level: Floats) -> tuple[Floats, NDArray]:
     """(n, C, N, N) changes from ``level`` and their cells, without the badly partial frames."""
-    cells = [tuple(cell) for cell in survey.cells.tolist()]
+    cells: dict[object, int] = {tuple(at): cell for cell, at in enumerate(survey.cells.tolist())}
     frames, labels = [], []
     for trial in survey.of_kind("standing"):
         change = readings(mesh, trial.recording) - level
         heard = (~np.isnan(change)).sum(axis=(1, 2, 3))
         frames.append(mesh.join(change[heard >= 0.5 * heard.max(initial=1)]))
-        labels += [cells.index(trial.position)] * len(frames[-1])
+        labels += [cells[trial.position]] * len(frames[-1])
     return np.concatenate(frames), np.array(labels)

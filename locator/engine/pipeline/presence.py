@@ -17,37 +17,45 @@ from .tracks import Track
 
 MOST_PEOPLE = 6
 
+# The first track.
 FIT = 8.0
 SHADOW = 3.3
-USUAL_DOUBT = 3.0  # Past this, a stale background casts shadows of its own.
-SHADOW_PER_DOUBT = 1.7
-DOUBT_SECONDS = 60.0
 MATCH = 4.0
 SURE_MATCH = 16.0
 MOTION = 1.0
 PROOF = 9.0
 MOTION_FRAMES = 3  # One step is a door or a knocked node; a person keeps moving.
-SUSPECT = 0.6  # Of the fit that starts a track.
-SUSPECT_SECONDS = 6.0  # For which a change that may be a person is kept out of the background.
-# More is asked beside other people, whose own effect the model only approximates.
+SUSPECT = 0.6  # Of FIT. A suspect is kept out of the background for SUSPECT_SECONDS.
+SUSPECT_SECONDS = 6.0
+USUAL_DOUBT = 3.0  # Past this, a stale background casts shadows of its own.
+SHADOW_PER_DOUBT = 1.7
+DOUBT_SECONDS = 60.0
+
+# Further tracks. More is asked, as the model only approximates the people already known.
 COMPANY_SHADOW = 0.4  # On top of what the first person needs.
-CROWDED_PAIRS = 600
 COMPANY_FIT = 4.5
 COMPANY_GAP = 0.5  # Metres.
+CROWDED_PAIRS = 600
 
-KEEP = 0.3  # Of the fit that starts a track.
-SETTLED_SECONDS = 1200.0
+# Keeping a track.
 FIRST_SCORE = 0.3
-FADE_SECONDS = 1.2
+KEEP = 0.3  # Of FIT.
 SHADOW_MARGIN = 1.2  # How much less keeps a track than starts one.
-PROBATION_SECONDS = 20.0
+FADE_SECONDS = 1.2
 UNPROVEN_SECONDS = 2.5
-LIFE = 0.5
-MOST_LIFE = 5.0
+PROBATION_SECONDS = 20.0
+SETTLED_SECONDS = 300.0
+
+# Telling a still person from an object.
+STRIDING = 10.0
+LIFE, MOST_LIFE = 0.5, 5.0
 LIFE_SECONDS = 3.0
-REVIVAL_SECONDS = 5.0  # Of the least motion, to undo any time without it.
+REVIVAL_SECONDS = 5.0  # Of slight motion, to undo any time without it.
+HALT_SECONDS = 20.0
+HALTED_FIT = 0.6  # Of the fit while walking.
 LIFELESS_SECONDS = 300.0  # After which what shows no motion at all is taken for an object.
-SHAPED_SECONDS = 4 * 3600.0  # The same, for what has a person's shadow or fingerprint.
+HALTED_SECONDS = 1.5 * 3600  # The same, for what walked in and stopped.
+SHAPED_SECONDS = 4.0 * 3600  # And for what has a person's shadow or fingerprint.
 
 
 @dataclass(slots=True)
@@ -92,6 +100,8 @@ class Crowd:
             others = model.body.together(effects[:index] + effects[index + 1 :])
             track.advance(model.grid, model.evidence.map(seen, others), tick)
             effects[index] = _effect_at(model, track.place)
+            if tick.gap > UNPROVEN_SECONDS:  # The person may be long gone: one frame decides.
+                track.score = min(track.score, 1e-3)
 
     def prune(
         self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
@@ -101,7 +111,7 @@ class Crowd:
             others = model.body.together(effects[:index] + effects[index + 1 :])
             signs = model.evidence.signs(seen, others, track.place, effects[index])
             signs = signs._replace(doubt=max(signs.doubt, self.doubt))
-            _update_life(track, signs, seen.sparseness, seconds)
+            _update_life(track, signs, seen, seconds)
             support = _support(track, signs, seen.strength, len(self.tracks) > 1)
             if _close(track.place, self.tracks[:index]):
                 support = min(support, -FADE_SECONDS / UNPROVEN_SECONDS)
@@ -212,12 +222,21 @@ def _shaped(signs: Signs) -> bool:
     return signs.shadow > _shadow_needed(signs) - SHADOW_MARGIN or signs.match > MATCH
 
 
-def _update_life(track: Track, signs: Signs, sparseness: float, seconds: float) -> None:
+def _update_life(track: Track, signs: Signs, seen: Observation, seconds: float) -> None:
     """``lifeless`` rises while nothing moves, and ends the track at 1."""
+    track.striding = signs.motion > STRIDING * seen.strength
     motion = min(signs.motion, MOST_LIFE)
     track.liveliness += min(seconds / LIFE_SECONDS, 0.5) * (motion - track.liveliness)
+    if track.rested < HALT_SECONDS:
+        # What a visitor leaves behind seldom changes the links as much as the visitor did.
+        recalled = track.walking_fit * math.exp(-seconds / HALT_SECONDS * track.striding)
+        track.walking_fit = max(recalled, signs.fit * track.striding)
+        track.halted = seen.strength == 1 and signs.fit > HALTED_FIT * track.walking_fit > 0
     if track.liveliness > LIFE:
         track.lifeless = max(track.lifeless - seconds / REVIVAL_SECONDS * track.liveliness, 0.0)
+    elif _shaped(signs):
+        track.lifeless += seconds / SHAPED_SECONDS
+    elif track.halted:
+        track.lifeless += seconds / HALTED_SECONDS
     else:
-        patience = SHAPED_SECONDS if _shaped(signs) else LIFELESS_SECONDS * sparseness
-        track.lifeless += seconds / patience
+        track.lifeless += seconds / (LIFELESS_SECONDS * seen.sparseness)

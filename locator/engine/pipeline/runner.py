@@ -1,48 +1,22 @@
 """One frame in, one result out."""
 
-import dataclasses
 import math
-import zipfile
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import storage
 from ..errors import InputError
 from ..frames import NOT_HEARD, Frame
 from ..methods.rti import Rti
 from ..results import Result, Target, View
-from .background import Background
-from .clock import Clock, Tick
+from .clock import Tick
 from .evidence import Observation
-from .health import Monitor
-from .mesh import Floats
-from .model import VERSION, SiteModel
-from .presence import Crowd
-from .tracks import Track
+from .model import SiteModel
+from .state import State
 
-SHORTEST_PERIOD = 0.2  # Frames that are stamped faster than the site makes them are a replay.
 # Tracks move on every frame. The rest runs at least this often, and on every frame while the count
 # of people is in question.
 REVIEW_FRAMES = 4
 REVIEW_SECONDS = 1.0
-
-
-@dataclasses.dataclass(slots=True)
-class State:
-    """All that a pipeline remembers. ``rss`` is (C, 2, P), the latest frame.
-
-    ``unreviewed`` and ``light_frames`` count the seconds and the frames since the last review.
-    """
-
-    clock: Clock
-    background: Background
-    crowd: Crowd
-    monitor: Monitor
-    rss: Floats
-    unreviewed: float = 0.0
-    light_frames: int = 0
 
 
 class Pipeline:
@@ -54,7 +28,8 @@ class Pipeline:
 
     def __init__(self, model: SiteModel, state: bytes | None = None) -> None:
         self.model = model
-        self._state = _restore(model, state) if state else _start(model, _nothing_heard(model))
+        nothing_heard = np.full_like(model.vacant.levels[0], NOT_HEARD)
+        self._state = State.from_bytes(model, state) if state else State.start(model, nothing_heard)
         self._effects = self._state.crowd.effects(model)
         self._health = self._state.monitor.health(model)
 
@@ -68,7 +43,7 @@ class Pipeline:
             raise InputError("the frame's time is not a number")
         rss = model.grid.mesh.split(frame.rss).astype(np.float32)
         if self._state.clock.time is None:
-            self._state = _start(model, rss)
+            self._state = State.start(model, rss)
         state = self._state
         state.rss = rss
         tick = state.clock.tick(frame.time)
@@ -99,13 +74,11 @@ class Pipeline:
         counts[counts == 0] = np.nan
         pictures = np.where(heard, [state.rss, state.rss - state.background.level], 0)
         rss, change = grid.mesh.join(pictures.sum(axis=1) / counts)
-        x0, y0, x1, y1 = *grid.low, *grid.high
+        (x0, y0), (x1, y1) = grid.low, grid.high
         return View(heat, (x0, y0, x1, y1), rss, change, grid.mesh.join(state.monitor.delivery))
 
     def save(self) -> bytes:
-        arrays: list[NDArray] = []
-        meta = {"state": _flatten(self._state, arrays), "model": self.model.digest}
-        return storage.dump(VERSION, meta, {"values": np.concatenate(arrays)})
+        return self._state.to_bytes(self.model)
 
     def _review(self, seen: Observation, tick: Tick) -> None:
         """Change the count of people, and let the background learn from what they leave over."""
@@ -167,52 +140,3 @@ def _pair(tracked: list[list[float]], found: list[list[float]]) -> list[tuple[in
         if index not in pairs and choice not in pairs.values():
             pairs[index] = choice
     return [(index, found[choice]) for index, choice in pairs.items()]
-
-
-def _nothing_heard(model: SiteModel) -> Floats:
-    return np.full_like(model.vacant.levels[0], NOT_HEARD)
-
-
-def _start(model: SiteModel, rss: Floats) -> State:
-    background = Background.start(model, rss)
-    clock = Clock(model.period, min(max(model.period, 0.01), SHORTEST_PERIOD))
-    return State(clock, background, Crowd(), Monitor.start(model, background.level), rss)
-
-
-_PARTS = {part.__name__: part for part in (State, Clock, Background, Crowd, Monitor, Track)}
-
-
-def _flatten(value: Any, arrays: list[NDArray]) -> Any:
-    """A state as JSON. Its arrays go into one, as a file for each would take far longer."""
-    if isinstance(value, np.ndarray):
-        arrays.append(value.ravel())
-        return {"shape": value.shape}
-    if isinstance(value, list):
-        return [_flatten(item, arrays) for item in value]
-    if type(value).__name__ in _PARTS:
-        fields = [_flatten(getattr(value, name), arrays) for name in value.__slots__]
-        return {"part": type(value).__name__, "fields": fields}
-    return value
-
-
-def _restore(model: SiteModel, data: bytes) -> State:
-    def build(value: Any) -> Any:
-        nonlocal values
-        if isinstance(value, list):
-            return [build(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        if "part" in value:
-            return _PARTS[value["part"]](*build(value["fields"]))
-        size = math.prod(value["shape"])
-        array, values = values[:size], values[size:]
-        return array.reshape(value["shape"]).copy()
-
-    try:
-        meta, arrays = storage.load(data, VERSION)
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"the pipeline's saved state cannot be read: {error}") from None
-    if meta.get("model") != model.digest:
-        raise InputError("the pipeline's saved state belongs to another calibration")
-    values = arrays["values"]
-    return build(meta["state"])

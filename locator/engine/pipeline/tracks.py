@@ -29,8 +29,8 @@ class Track:
     """``belief`` is (speeds, rows, columns) and sums to 1. Places are (x, y) in metres.
 
     ``place`` is the belief's mean, ``rested`` the seconds spent near ``anchor``, and ``unbroken``
-    the seconds since the track last leapt. ``score``, ``liveliness`` and ``lifeless`` belong to
-    the rules of presence.
+    the seconds since the track last leapt. ``score`` and the fields from ``striding`` on are kept
+    by the rules of presence.
     """
 
     id: int
@@ -42,6 +42,9 @@ class Track:
     sigma: float = 0.0
     rested: float = WALKING_SECONDS
     unbroken: float = 1e6
+    striding: bool = False
+    walking_fit: float = 0.0
+    halted: bool = False
     liveliness: float = 0.0
     lifeless: float = 0.0
 
@@ -83,7 +86,9 @@ class Track:
         if math.dist(self.place, before) > LEAP + FASTEST * tick.seconds:
             self.unbroken = 0.0
         if math.dist(self.place, self.anchor) > STRIDE:
-            self.anchor, self.rested = self.place, 0.0
+            self.anchor = self.place
+            # Drift can move the estimate of a person who has not moved at all.
+            self.rested = 0.0 if self.striding else self.rested
 
     def position(self, grid: Grid, tick: Tick) -> list[float]:
         """Where the person is by the end of the frame."""
