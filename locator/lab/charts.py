@@ -13,7 +13,7 @@ Chart = dict[str, Any]
 # The plotting area of a line chart, and the side of a square one, in SVG units.
 LEFT, RIGHT, TOP, BOTTOM = 44, 404, 10, 230
 SIDE = 340
-COLOURS, DASHES = 8, 3
+COLOURS, DASHES = 6, 3
 _LABEL_ROOM = 30
 
 
@@ -45,7 +45,9 @@ def accuracy_chart(rows: Sequence[Row]) -> Chart:
         row = rows[index]
         heights = {key: _y(row[key]) for key in ("accuracy", "accuracy_low", "accuracy_high")}
         title = f"{snr_label(row['snr'])}: {100 * row['accuracy']:.1f} %"
-        return heights | {"row": index, "x": _x(shares[row["snr"]]), "title": title}
+        # At a single level the points stand side by side, or they would hide each other.
+        share = shares[row["snr"]] if span else 0.2 + 0.6 * (index + 0.5) / len(rows)
+        return heights | {"row": index, "x": _x(share), "title": title}
 
     series = [
         {

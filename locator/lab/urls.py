@@ -7,7 +7,6 @@ from .api import BenchmarkViewSet
 
 _benchmark = [
     path("", views.benchmark, name="benchmark"),
-    path("cancel/", views.cancel, name="benchmark-cancel"),
     path("delete/", views.delete, name="benchmark-delete"),
     path("rows.csv", views.export, {"extension": "csv"}, name="benchmark-csv"),
     path("results.json", views.export, {"extension": "json"}, name="benchmark-json"),

@@ -8,12 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from locator.engine.errors import InputError
-from locator.engine.lab.report import series_labels, snr_label
-from locator.jobs.services import cancel_job
+from locator.engine.lab.report import series_labels, shared_settings, snr_label
 from locator.models import Job
 from sites.access import UserRequest, site_page
 from sites.errors import Conflict
-from sites.models import Role, Site
+from sites.models import Role, Site, Trial
 
 from . import charts, services
 from .exports import download
@@ -37,7 +36,9 @@ def lab(request: UserRequest, site: Site) -> HttpResponse:
             form.add_error(None, str(error))
     jobs = services.benchmarks().filter(site=site).defer("result")
     page = Paginator(jobs, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "lab/index.html", {"form": form, "page": page})
+    standing = site.trials.filter(enabled=True, kind=Trial.Kind.STANDING)
+    cells = standing.order_by().values("x", "y").distinct().count()
+    return render(request, "lab/index.html", {"form": form, "page": page, "cells": cells})
 
 
 @require_safe
@@ -62,6 +63,7 @@ def _results(results: dict[str, Any], wanted: str) -> dict[str, Any]:
     cells = np.array([(cell["x"], cell["y"]) for cell in results["cells"]])
     return {
         "rows": rows,
+        "shared": shared_settings(rows),
         "chosen": chosen,
         "accuracy": charts.accuracy_chart(rows),
         "errors": charts.error_chart(chosen, cells),
@@ -77,16 +79,6 @@ def export(request: UserRequest, site: Site, pk: int, extension: str) -> HttpRes
         return download(_benchmark(site, pk), extension)
     except Conflict as error:
         raise Http404(str(error)) from None
-
-
-@require_POST
-@site_page(Role.OPERATOR)
-def cancel(request: UserRequest, site: Site, pk: int) -> HttpResponse:
-    try:
-        cancel_job(_benchmark(site, pk), actor=request.user)
-    except Conflict as error:
-        messages.error(request, f"Not cancelled: {error}.")
-    return redirect("benchmark", site.slug, pk)
 
 
 @require_POST

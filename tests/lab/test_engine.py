@@ -150,7 +150,7 @@ def test_the_command_gives_json_csv_and_a_plot(folder, tmp_path, capsys):
 
 def test_the_command_prints_a_table_and_checks_its_files_first(folder, tmp_path, capsys):
     main([folder, "--methods", "knn", "--snr=clean", "--nodes", "all,6"])
-    assert "knn, nodes 6" in capsys.readouterr().out
+    assert "knn, 6 nodes" in capsys.readouterr().out
     with pytest.raises(InputError, match="cannot write"):
         main([folder, "--csv", str(tmp_path / "absent" / "rows.csv")])
 

@@ -22,7 +22,7 @@ _WORDING = {
     "noise_on": "noise on {}".format,
     "input": lambda value: "raw input" if value == "raw" else "BE input",
     "reference": lambda value: "SNR of raw" if value == "raw" else "SNR of BE",
-    "subset": "nodes {}".format,
+    "subset": lambda value: f"nodes {value}" if "+" in value else f"{value} nodes",
     "outliers": lambda value: f"{100 * value:g} % outliers",
     "lost": lambda value: f"{100 * value:g} % lost",
 }
@@ -87,6 +87,12 @@ def series_labels(rows: Sequence[Row]) -> list[str]:
     """For each row, its method and whichever settings other than the SNR differ among the rows."""
     varied = [key for key in _WORDING if len({row[key] for row in rows}) > 1]
     return [", ".join([row["method"], *(_WORDING[k](row[k]) for k in varied)]) for row in rows]
+
+
+def shared_settings(rows: Sequence[Row]) -> list[str]:
+    """The settings that the labels leave out, as all rows have them."""
+    same = [key for key in _WORDING if len({row[key] for row in rows}) == 1 and rows[0][key]]
+    return [_WORDING[key](rows[0][key]) for key in same]
 
 
 def series_of(rows: Sequence[Row]) -> dict[str, list[int]]:

@@ -12,7 +12,7 @@ from .plan import Unit, split_method
 
 
 class Outcome(TypedDict):
-    """Plain JSON: the cell given to each test frame, the time to train, and the CPU time to test."""
+    """Plain JSON: the cell given to each test frame, elapsed time to train, CPU time to test."""
 
     predicted: list[int]
     fit_seconds: float

@@ -12,6 +12,7 @@ from ..errors import InputError
 from .options import options_of
 
 Progress = Callable[[float, str], None]
+_CHUNK = 256  # Frames scored at once, which bounds the memory that it takes.
 
 
 def no_progress(share: float, message: str) -> None:
@@ -67,8 +68,9 @@ class Method:
         """(n, K) scores. A cell that had no training frame scores minus infinity."""
         frames = self._fitted_frames(X)
         scores = np.full((len(frames), len(self.classes_)), -np.inf)
-        if len(frames):
-            scores[:, self.trained_] = self._scores(frames)
+        for start in range(0, len(frames), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            scores[rows, self.trained_] = self._scores(frames[rows])
         return scores
 
     def predict(self, X: ArrayLike) -> NDArray:

@@ -11,7 +11,6 @@ from .options import option
 
 Weights = dict[str, Any]
 _PREFIX = "weight_"
-_CHUNK = 256
 
 
 @dataclass(eq=False, repr=False)
@@ -49,8 +48,7 @@ class NeuralMethod(CompleteLinks):
         self._weights = {name[len(_PREFIX) : -1]: value for name, value in stored.items()}
 
     def _scores(self, frames: Frames) -> NDArray:
-        chunks = np.split(frames, range(_CHUNK, len(frames), _CHUNK))
-        return np.concatenate([self._logits(self._weights, self._images(part)) for part in chunks])
+        return self._logits(self._weights, self._images(frames))
 
 
 def layer(rng: np.random.Generator, name: str, inputs: int, outputs: int, gain: float) -> Weights:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from .base import Progress
 from .links import CompleteLinks, Frames
 from .options import option
+
+MAX_FRAMES = 15_000  # Their kernel matrix takes 1.8 GB.
 
 
 @dataclass(eq=False, repr=False)
@@ -19,6 +22,8 @@ class Svm(CompleteLinks):
     cost: float = option(1.0, "The penalty C on a frame inside the margin.", 1e-4, 1e4)
 
     def _fit(self, frames: Frames, labels: NDArray, progress: Progress) -> None:
+        if len(frames) > MAX_FRAMES:
+            raise InputError(f"svm trains on at most {MAX_FRAMES} frames, not {len(frames)}")
         self._learn_links(frames)
         if not labels.any():
             return

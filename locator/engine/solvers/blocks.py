@@ -11,7 +11,8 @@ from scipy.optimize import nnls
 Vector = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-MAX_GRAM_ATOMS = 11_000  # 1 GB. Past this, correlations come from the atoms themselves.
+# The Gram matrix is kept if it is small, or a few times the dictionary's size and under 1 GB.
+SMALL_GRAM_ATOMS, MAX_GRAM_ATOMS = 3000, 11_000
 _RIDGE, _PIVOTS = 1e-11, 8
 
 
@@ -43,7 +44,8 @@ class Blocks:
         self.spans = [slice(*edge) for edge in pairwise(edges)]
         self.starts, self.sizes = np.array(edges[:-1], np.intp), np.diff(edges)
         self.singletons = len(self.spans) == len(self.atoms)
-        self.gram = self.atoms @ self.atoms.T if len(self.atoms) <= MAX_GRAM_ATOMS else None
+        most = min(max(SMALL_GRAM_ATOMS, 3 * len(dictionary)), MAX_GRAM_ATOMS)
+        self.gram = self.atoms @ self.atoms.T if len(self.atoms) <= most else None
 
     def sums(self, values: NDArray) -> NDArray:
         """Each group's sum of one value for each atom, along the last axis."""
