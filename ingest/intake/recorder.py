@@ -6,7 +6,9 @@ together, so a crash at any point repeats or skips nothing.
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
@@ -20,36 +22,55 @@ from locator.live.runner import ADVANCED_FIELDS, Arrival, Runner
 from locator.live.state import describe
 from locator.models import Block, LiveState
 
-from . import ranges
+from . import ranges, statements
 from .delivery import Delivery, Receipt, Refusal, revoked
 from .overheard import overheard
 
 VIEW_EVERY = 0.08  # Seconds: no screen needs pictures more often.
+STREAMS_KEPT = 200
 IDLE_AFTER = 600.0  # Seconds after which a site's pipeline leaves memory.
 REPLAY_OFFSET = 30 * 86400.0  # A clock this far from the stamps is a file's own.
 
 
 @dataclass
 class Post:
-    """What this process remembers of a site between batches."""
+    """What this process remembers of a site between batches.
+
+    It is as good as the database for as long as the site's frame count and revision are the same.
+    """
 
     runner: Runner
+    live: LiveState = field(default_factory=lambda: LiveState(frames=-1))
     revision: int = -1
-    gateways: dict[int, str] | None = None
+    streams: dict[UUID, Stream] = field(default_factory=dict)
+    gateways: dict[int, str] = field(default_factory=dict)
     layout: int = 0
     nodes: frozenset[str] = frozenset()
     seconds_a_frame: float = 0.001
     viewed: float = 0.0
     used: float = 0.0
 
-    def refresh(self, live: LiveState) -> None:
+    def refresh(self, frames: int, revision: int, viewed_until: float) -> None:
         self.used = time.monotonic()
-        if self.revision != live.site.revision:
-            site, layout = live.site, live.site.layout
-            self.revision = site.revision
+        if (frames, revision) != (self.live.frames, self.revision):
+            self.live = LiveState.objects.select_related("site").get(pk=self.runner.site_id)
+            self.streams.clear()
+        if revision != self.revision:
+            site, layout = self.live.site, self.live.site.layout
+            self.revision = revision
             self.gateways = dict(site.gateways.values_list("pk", "digest"))
             self.layout = layout.version if layout else 0
             self.nodes = frozenset(layout.node_ids if layout else ())
+        self.live.viewed_until = viewed_until
+
+    def stream(self, delivery: Delivery) -> Stream:
+        key = delivery.stream_key
+        if key not in self.streams:
+            if len(self.streams) >= STREAMS_KEPT:
+                self.streams.clear()
+            stored = Stream.objects.filter(key=key).first()
+            self.streams[key] = stored or Stream(key=key, gateway_id=delivery.sender.gateway_id)
+        return self.streams[key]
 
 
 class Recorder:
@@ -70,8 +91,8 @@ class Recorder:
         A delivery whose site is locked by somebody else is left out of the answer.
         """
         try:
-            with transaction.atomic():
-                outcomes, advanced = self._record(turns)
+            with transaction.atomic(), statements.cursor() as cursor:
+                outcomes, advanced = self._record(cursor, turns)
         except Exception:
             for delivery, _ in turns:
                 self.posts.pop(delivery.sender.site_id, None)
@@ -80,43 +101,30 @@ class Recorder:
         return outcomes
 
     def _record(
-        self, turns: Sequence[tuple[Delivery, int]]
+        self, cursor: Any, turns: Sequence[tuple[Delivery, int]]
     ) -> tuple[dict[Delivery, Receipt | Refusal], list[LiveState]]:
-        rows = LiveState.objects.select_related("site").select_for_update(
-            skip_locked=True, no_key=True
-        )
-        lives = rows.in_bulk([delivery.sender.site_id for delivery, _ in turns])
-        known = Stream.objects.in_bulk([delivery.stream_key for delivery, _ in turns])
+        locked = statements.lock_sites(cursor, [delivery.sender.site_id for delivery, _ in turns])
         outcomes: dict[Delivery, Receipt | Refusal] = {}
         streams, blocks, advanced = [], [], []
         for delivery, most in turns:
-            sender, key = delivery.sender, delivery.stream_key
-            live = lives.get(sender.site_id)
-            if live is None:
-                if not Gateway.objects.filter(pk=sender.gateway_id).exists():
+            site_id = delivery.sender.site_id
+            if site_id not in locked:
+                if not Gateway.objects.filter(pk=delivery.sender.gateway_id).exists():
                     outcomes[delivery] = revoked()
                 continue
-            post = self.posts.get(live.pk) or self.posts.setdefault(live.pk, Post(Runner(live.pk)))
-            post.refresh(live)
+            post = self.posts.get(site_id) or self.posts.setdefault(site_id, Post(Runner(site_id)))
+            post.refresh(*locked[site_id])
             if refusal := _refusal(post, delivery):
                 outcomes[delivery] = refusal
                 continue
-            stream = known.get(key) or Stream(key=key, gateway_id=sender.gateway_id)
-            outcomes[delivery], block = _take(post, live, stream, delivery, most)
-            streams.append(stream)
+            streams.append(post.stream(delivery))
+            outcomes[delivery], block = _take(post, streams[-1], delivery, most)
             if block:
                 blocks.append(block)
-                advanced.append(live)
-        Block.objects.bulk_create(blocks)
-        Stream.objects.bulk_create(
-            streams,
-            update_conflicts=True,
-            unique_fields=["key"],
-            update_fields=["received", "updated"],
-        )
-        LiveState.objects.bulk_create(
-            advanced, update_conflicts=True, unique_fields=["site"], update_fields=ADVANCED_FIELDS
-        )
+                advanced.append(post.live)
+        statements.save(cursor, blocks)
+        statements.save(cursor, streams, update=("received", "updated"))
+        statements.save(cursor, advanced, update=ADVANCED_FIELDS)
         return outcomes, advanced
 
     def _update(self, live: LiveState) -> Update:
@@ -127,7 +135,6 @@ class Recorder:
 
 
 def _refusal(post: Post, delivery: Delivery) -> Refusal | None:
-    assert post.gateways is not None
     if post.gateways.get(delivery.sender.gateway_id) != delivery.sender.digest:
         return revoked()
     if not post.nodes:
@@ -138,10 +145,10 @@ def _refusal(post: Post, delivery: Delivery) -> Refusal | None:
 
 
 def _take(
-    post: Post, live: LiveState, stream: Stream, delivery: Delivery, most: int
+    post: Post, stream: Stream, delivery: Delivery, most: int
 ) -> tuple[Receipt, Block | None]:
     """Handle the delivery's next run of frames that the site does not have yet."""
-    batch, receipt = delivery.batch, delivery.receipt
+    live, batch, receipt = post.live, delivery.batch, delivery.receipt
     next_number = batch.first + receipt.handled
     start, stop = ranges.first_missing(
         stream.received, next_number, next_number + delivery.remaining
@@ -157,7 +164,7 @@ def _take(
 
     clock = recording.times if part.clock is None else part.clock
     stretch = Stretch(recording, clock, part.simulated or live.site.simulated)
-    if post.gateways and len(post.gateways) > 1:
+    if len(post.gateways) > 1:
         stretch = stretch[~overheard(live.pk, stream.gateway_id, recording)]
     receipt = replace(
         receipt,

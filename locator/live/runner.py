@@ -26,7 +26,7 @@ CHECKPOINT_EVERY = 150  # Frames: the most that a process has to run again.
 LATE_AFTER = 5.0  # Seconds behind the newest frame.
 LONGEST_INTERVAL = 60.0  # A longer wait is an outage, not the source's pace.
 INTERVAL_DECAY = 0.9
-ADVANCED_FIELDS = [
+ADVANCED_FIELDS = (
     "frames",
     "run",
     "checkpointed",
@@ -36,7 +36,7 @@ ADVANCED_FIELDS = [
     "latest",
     "rules",
     "alarm",
-]
+)
 
 
 @dataclass(frozen=True, slots=True)
