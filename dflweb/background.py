@@ -17,6 +17,8 @@ from locator.alarms.watch import tick
 from locator.live import relay
 from locator.live.hub import hub
 
+from .ops import traffic
+
 logger = logging.getLogger(__name__)
 
 
@@ -28,8 +30,9 @@ async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
         every(relay.PERIOD, relay.Relay()),
         every(feed.PERIOD, feed.Feed()),
         every(1.0, database_sync_to_async(lambda: tick(time.time()), thread_sensitive=False)),
-        *([hub.exchange()] if settings.REDIS_URL else []),
     ]
+    if settings.REDIS_URL:
+        chores += [hub.exchange(), every(traffic.SHARE_EVERY, traffic.share)]
     tasks = [asyncio.create_task(chore) for chore in chores]
     await send({"type": "lifespan.startup.complete"})
     await receive()

@@ -1,9 +1,14 @@
-"""Headers that every page carries."""
+"""Headers that every page carries, and the page for when the database is down."""
 
+import logging
 from collections.abc import Callable
 
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
+logger = logging.getLogger(__name__)
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
@@ -21,3 +26,25 @@ class ContentSecurityPolicy:
         response.setdefault("Content-Security-Policy", POLICY)
         response.setdefault("Cache-Control", "no-store")
         return response
+
+
+class DatabaseOutage(MiddlewareMixin):
+    """Answers 503 in place of a crash. REST has its own answer, in JSON."""
+
+    def process_view(self, request: HttpRequest, view: Callable, *_: object) -> HttpResponse | None:
+        # The sign-in check is next, and what a middleware raises gets to no `process_exception`.
+        try:
+            if getattr(view, "login_required", True):
+                bool(request.user)
+        except (OperationalError, InterfaceError) as error:
+            return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        logger.error("database error: %s", error)
+        # Rendered without the request, whose user and sites would need the database again.
+        page = render_to_string("503.html")
+        again = {"Refresh": "5"} if request.method == "GET" else {}
+        return HttpResponse(page, status=503, headers={"Retry-After": "5", **again})

@@ -12,6 +12,7 @@ from locator.live.consumers import SiteConsumer
 
 from .background import lifespan
 from .body_limit import BodyLimit
+from .ops.traffic import Measured
 
 
 class NoSuchSocket(AsyncWebsocketConsumer):
@@ -26,7 +27,7 @@ def build_application(django_application: Any) -> ProtocolTypeRouter:
     sockets = URLRouter([*SOCKETS, re_path("", NoSuchSocket.as_asgi())])
     return ProtocolTypeRouter(
         {
-            "http": BodyLimit(BinaryFrames(django_application)),
+            "http": Measured(BodyLimit(BinaryFrames(django_application))),
             "websocket": AuthMiddlewareStack(sockets),
             "lifespan": lifespan,
         }

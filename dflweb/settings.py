@@ -3,34 +3,32 @@
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import environ
+from django.http.request import split_domain_port
 
 from dflweb import __version__, environment
-
-env = environ.FileAwareEnv()
-env.prefix = "DFLWEB_"
 
 PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = environment.data_dir()
 VERSION = __version__
 DEBUG = False
-SECRET_KEY = env.str("SECRET_KEY", "") or environment.generated_secret_key()
+SECRET_KEY = environment.text("SECRET_KEY") or environment.generated_secret_key()
 
 # Addresses
 
-PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
+PUBLIC_URL = environment.public_url()
+TRUSTED_PROXIES = environment.trusted_proxies()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("ALLOWED_HOSTS")]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(split_domain_port(PUBLIC_URL.partition("://")[2])[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-ALLOW_PRIVATE_DESTINATIONS = env.list("ALLOW_PRIVATE_DESTINATIONS", default=[])
+ALLOW_PRIVATE_DESTINATIONS = environment.words("ALLOW_PRIVATE_DESTINATIONS")
 
 # The application
 
@@ -61,6 +59,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "dflweb.middleware.DatabaseOutage",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -97,11 +96,18 @@ USE_I18N = False
 # Storage
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(env.str("DATABASE_URL"))
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": environment.private_file("db.sqlite3")}
-}
+DATABASES: dict[str, dict[str, Any]] = {}
+if environment.url(
+    "DATABASE_URL", ("postgres", "postgresql", "sqlite"), "postgres://user:password@host/database"
+):
+    DATABASES["default"] = environ.Env.db_url_config(environment.text("DATABASE_URL"))
+    if DATABASES["default"].get("NAME", "") in ("", ":memory:"):
+        raise environment.bad("DATABASE_URL", "must end with the database's name")
+else:
+    DATABASES["default"] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": environment.private_file("db.sqlite3"),
+    }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         # A transaction takes the write lock at its start, so that it waits and never fails midway.
@@ -117,12 +123,13 @@ else:
         "pool": {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 5},
         **DATABASES["default"].get("OPTIONS", {}),
     }
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = environment.redis_url()
 
 # Limits
 
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
 MAX_UPLOAD_BYTES = 256 * 2**20
+MAX_ANONYMOUS_BYTES = 2**20  # Below the size from which Django spools a body to disk.
 MAX_JSON_DEPTH = 16
 
 # Accounts
@@ -148,11 +155,11 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
 
-EMAIL_URL = env.str("EMAIL_URL", "")
-if EMAIL_URL:
-    vars().update(env.email_url_config(EMAIL_URL))
+EMAIL_URL = environment.text("EMAIL_URL")
+if environment.url("EMAIL_URL", [*environ.Env.EMAIL_SCHEMES], "smtp+tls://user:password@host:587"):
+    vars().update(environ.Env.email_url_config(EMAIL_URL))
     EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "dflweb@localhost")
+DEFAULT_FROM_EMAIL = environment.text("EMAIL_FROM", "dflweb@localhost")
 
 # REST
 
@@ -172,7 +179,7 @@ REST_FRAMEWORK = {
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
     "URL_FORMAT_OVERRIDE": None,
 }
-API_REQUESTS_PER_SECOND = env.int("API_REQUESTS_PER_SECOND", 200)
+API_REQUESTS_PER_SECOND = environment.count("API_REQUESTS_PER_SECOND", 200)
 SPECTACULAR_SETTINGS = {
     "TITLE": "dflweb",
     "DESCRIPTION": "Device-free localisation and intrusion alarms. Lengths are in metres and "
@@ -180,6 +187,18 @@ SPECTACULAR_SETTINGS = {
     "VERSION": VERSION,
     "SCHEMA_PATH_PREFIX": r"/api/v1(/sites/\{site\})?",
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "ArmingStateEnum": "locator.models.alarms.Panel.State",
+        "CaptureStateEnum": "locator.models.calibration.Capture.State",
+        "ChannelKindEnum": "locator.models.notifications.Channel.Kind",
+        "DeliveryStateEnum": "locator.models.notifications.Delivery.State",
+        "IncidentKindEnum": "locator.models.alarms.Incident.Kind",
+        "IncidentStatusEnum": "locator.models.alarms.Incident.Status",
+        "JobStateEnum": "locator.models.Job.State",
+        "SiteStatusEnum": "locator.live.state.Status",
+        "TrialKindEnum": "sites.models.Trial.Kind",
+        "ZoneKindEnum": "sites.models.Zone.Kind",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.AllowAny"],
     "SWAGGER_UI_DIST": "SIDECAR",
@@ -189,9 +208,10 @@ SPECTACULAR_SETTINGS = {
 
 # Background work
 
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{DATA_DIR / 'broker.sqlite3'}"
+BROKER_FILE = None if REDIS_URL else environment.private_file("broker.sqlite3")
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{BROKER_FILE}"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
-    {"socket_timeout": 15, "socket_connect_timeout": 2}
+    {"socket_timeout": 15, "socket_connect_timeout": 2, "interval_max": 2}
     if REDIS_URL
     else {"connect_args": {"timeout": 30}}
 )
@@ -204,10 +224,11 @@ CELERY_TASK_DEFAULT_QUEUE = "quick"
 CELERY_TASK_ROUTES = {"locator.jobs.tasks.run_next": {"queue": "jobs"}}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_RESULT_EXPIRES = None  # There are no results for beat to clean up.
 PERIODIC_TASKS = {  # Seconds between runs.
     "locator.jobs.tasks.recover": 5,
     "locator.notifications.tasks.deliver_due": 2,
+    "locator.calibration.tasks.settle_due": 2,
     "locator.history.tasks.compact": 30,
     "dflweb.ops.tasks.expire": 300,
 }
@@ -224,8 +245,10 @@ JOB_KINDS = {
 
 # Monitoring
 
-METRICS_TOKEN = env.str("METRICS_TOKEN", "")
-LOG_FORMAT = env.str("LOG_FORMAT", "text")
-LOG_LEVEL = env.str("LOG_LEVEL", "WARNING").upper()
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
 LOGGING_CONFIG = "dflweb.ops.logs.configure"
-LOGGING = {"format": LOG_FORMAT, "level": LOG_LEVEL}
+LOGGING = {
+    "format": environment.choice("LOG_FORMAT", ("text", "json"), "text"),
+    "level": environment.choice("LOG_LEVEL", ("debug", "info", "warning", "error"), "warning"),
+    "secrets": [SECRET_KEY, METRICS_TOKEN],
+}

@@ -9,10 +9,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 STOP_WITHIN = 3.0  # Seconds. A job that is cut short runs again from its row.
 RESTART_AFTER = 1.0
 LIFELINE = "DFLWEB_LIFELINE_FD"
+FROM_TERMINAL = (signal.SIGINT, signal.SIGHUP)
 
 
 @dataclass
@@ -31,19 +33,24 @@ class Supervisor:
         self._children: list[Child] = []
         # Nothing is ever written: the children see this pipe close, even if we are killed.
         self._lifeline, self._held_end = os.pipe()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGTERM, *FROM_TERMINAL):
             signal.signal(number, lambda *_: self.stopping.set())
 
     def start(self, child: Child) -> subprocess.Popen:
         if child not in self._children:
             self._children.append(child)
         child.started = time.monotonic()
-        child.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "dflweb", *child.arguments],
-            stdin=subprocess.DEVNULL,
-            pass_fds=[self._lifeline, *child.inherits],
-            env=os.environ | {LIFELINE: str(self._lifeline)},
-        )
+        # A terminal signals the whole group. Children inherit this mask, and hear only from us.
+        signal.pthread_sigmask(signal.SIG_BLOCK, FROM_TERMINAL)
+        try:
+            child.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "dflweb", *child.arguments],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[self._lifeline, *child.inherits],
+                env=os.environ | {LIFELINE: str(self._lifeline)},
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, FROM_TERMINAL)
         return child.process
 
     def finish(self, child: Child) -> int | None:
@@ -60,8 +67,9 @@ class Supervisor:
             for child in self._children:
                 status = child.process.poll() if child.process else None
                 if status is not None and time.monotonic() - child.started > RESTART_AFTER:
-                    name = child.arguments[0]
-                    print(f"dflweb: {name} ended ({status}); starting it again", file=sys.stderr)
+                    name = " ".join(takewhile(str.isalpha, child.arguments))
+                    with suppress(OSError):  # The log's disk may be the full one.
+                        print(f"dflweb: {name} ended ({status}); restarting it", file=sys.stderr)
                     self.start(child)
 
     def stop(self) -> None:

@@ -4,10 +4,10 @@ import argparse
 import socket
 import sys
 
+from dflweb import environment
 from dflweb.supervisor import Child, Supervisor
-from locator.engine.errors import InputError
 
-from .web import add_address, allow_names_for
+from .web import add_address, allow_names_for, listen
 
 
 def main(argv: list[str]) -> None:
@@ -17,8 +17,12 @@ def main(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     allow_names_for(options.host)
     # Listening from the start makes the printed link good at once, and outlasts a web restart.
-    listener = listen(options.host, options.port)
-    prepare = ["prepare", "--url", address_of(listener), *(["--demo"] if options.demo else [])]
+    with environment.claim_data_dir(), listen(options.host, options.port) as listener:
+        supervise(listener, options.demo)
+
+
+def supervise(listener: socket.socket, demo: bool) -> None:
+    prepare = ["prepare", "--url", address_of(listener), *(["--demo"] if demo else [])]
     supervisor = Supervisor()
     try:
         if status := supervisor.finish(Child(prepare)):
@@ -30,14 +34,6 @@ def main(argv: list[str]) -> None:
             supervisor.keep_running()
     finally:
         supervisor.stop()
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error}") from None
 
 
 def address_of(listener: socket.socket) -> str:

@@ -1,11 +1,13 @@
 """``dflweb web``: the pages, the API and the sockets, without the workers."""
 
 import argparse
+import errno
 import ipaddress
 import os
 import socket
 
-import uvicorn
+from dflweb import environment
+from locator.engine.errors import InputError
 
 MAX_SOCKET_MESSAGE = 4096  # Clients have nothing to say on a socket.
 
@@ -17,7 +19,7 @@ def add_address(parser: argparse.ArgumentParser) -> None:
 
 def allow_names_for(host: str) -> None:
     """A server on a network is reached by names that we cannot know, unless we are told one."""
-    if not os.environ.get("DFLWEB_PUBLIC_URL"):
+    if not environment.public_url():
         try:
             local = ipaddress.ip_address(host).is_loopback
         except ValueError:
@@ -25,16 +27,38 @@ def allow_names_for(host: str) -> None:
         os.environ.setdefault("DFLWEB_ALLOWED_HOSTS", host if local else "*")
 
 
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        reason = str(error)
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            reason = "the port is in use; choose another with --port"
+        raise InputError(f"cannot listen on {host}:{port}: {reason}") from None
+
+
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="dflweb web", description="Run one web process.")
     add_address(parser)
     parser.add_argument("--fd", type=int, help="listen on this inherited socket instead")
     options = parser.parse_args(argv)
-    allow_names_for(options.host)
+    if options.fd is None:
+        allow_names_for(options.host)
+        listener = listen(options.host, options.port)
+    else:
+        listener = socket.socket(fileno=options.fd)
+    run(listener)
+
+
+def run(listener: socket.socket) -> None:
+    import uvicorn  # Not at the top: `serve` imports this module, and runs no server itself.
+
+    proxies = environment.trusted_proxies()
     config = uvicorn.Config(
         "dflweb.asgi:application",
-        host=options.host,
-        port=options.port,
+        proxy_headers=bool(proxies),
+        forwarded_allow_ips=proxies,
         lifespan="on",
         log_config=None,
         access_log=False,  # Sign-in and invitation links hold secrets.
@@ -44,5 +68,4 @@ def main(argv: list[str]) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=2,
     )
-    inherited = None if options.fd is None else [socket.socket(fileno=options.fd)]
-    uvicorn.Server(config).run(inherited)
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""Backups: one file that any later version can load, into SQLite or PostgreSQL."""
