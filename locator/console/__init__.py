@@ -1,1 +1,1 @@
-"""The live map and the overview of all sites."""
+"""The pages that operators watch: all sites, the live map, history and jobs."""
