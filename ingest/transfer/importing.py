@@ -16,10 +16,12 @@ from locator.dictionaries.services import fit, start_build, store_dictionary
 from locator.engine.survey import Survey
 from sites.access import can_create_sites
 from sites.audit import Actor
+from sites.layouts.plans import save_floor_plan
 from sites.layouts.services import current_layout, save_layout
-from sites.models import FloorPlan, Site, User, Zone
+from sites.models import Site, User
 from sites.services import create_site
 from sites.trials.services import add_trial
+from sites.zones.services import create_zone
 
 from .manifest import Manifest, read_manifest
 
@@ -107,7 +109,8 @@ def _create(contents: Contents, actor: Actor, slug: str, name: str) -> Site:
         add_trial(site, e.trial, actor=actor, simulated=e.simulated) for e in contents.disabled
     ]
     site.trials.filter(pk__in=[row.pk for row in unused]).update(enabled=False)
-    Zone.objects.bulk_create(Zone(site=site, **zone) for zone in manifest.zones)
+    for zone in manifest.zones:
+        create_zone(site, actor=actor, **zone)
     if manifest.floor_plan:
-        FloorPlan.objects.create(site=site, **manifest.floor_plan)
+        save_floor_plan(site, manifest.floor_plan, actor=actor)
     return site

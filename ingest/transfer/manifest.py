@@ -13,12 +13,14 @@ from ingest.formats.tables import located
 from locator.engine.errors import InputError
 from locator.engine.methods import METHODS, check_options
 from locator.live.state import live_state
+from sites.forms import SiteSettingsForm
+from sites.layouts.plans import SCALES, read_picture
 from sites.layouts.serializers import MAX_CELLS
-from sites.models import Site
+from sites.models import FloorPlan, Site
 from sites.rest.errors import first_message
-from sites.rest.fields import PointSerializer
-
-from .drawings import MAX_ZONES, PlanSerializer, ZoneSerializer, read_plan, write_plan
+from sites.rest.fields import FiniteFloatField, MetresField, PointSerializer
+from sites.zones.serializers import ZoneSerializer
+from sites.zones.services import MAX_ZONES
 
 NAME = "site.json"
 VERSION = 1
@@ -28,14 +30,7 @@ MAX_BYTES = 2_000_000
 class SettingsSerializer(serializers.ModelSerializer):
     class Meta:
         model = Site
-        fields = [
-            "name",
-            "time_zone",
-            "units",
-            "keep_frames_days",
-            "keep_detections_days",
-            "keep_logs_days",
-        ]
+        fields = SiteSettingsForm.Meta.fields
         extra_kwargs = {"name": {"required": False}}
 
 
@@ -48,6 +43,13 @@ class CalibrationSerializer(serializers.Serializer):
         return attrs
 
 
+class PlanSerializer(serializers.Serializer):
+    file = serializers.CharField()
+    metres_per_pixel = FiniteFloatField(min_value=SCALES[0], max_value=SCALES[1])
+    x = MetresField(default=0)
+    y = MetresField(default=0)
+
+
 class ManifestSerializer(serializers.Serializer):
     settings = SettingsSerializer(required=False)
     simulated = serializers.BooleanField(default=False)
@@ -55,11 +57,6 @@ class ManifestSerializer(serializers.Serializer):
     calibration = CalibrationSerializer(allow_null=True, required=False)
     zones = serializers.ListField(child=ZoneSerializer(), max_length=MAX_ZONES, required=False)
     floor_plan = PlanSerializer(allow_null=True, required=False)
-
-    def validate_zones(self, zones: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        if len({zone["name"] for zone in zones}) < len(zones):
-            raise serializers.ValidationError("Two zones have the same name.")
-        return zones
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ def read_manifest(folder: SiteFolder) -> Manifest:
             raise InputError(first_message(checked.errors))
         given = checked.validated_data
         plan = given.get("floor_plan")
-        return Manifest(**given | {"floor_plan": plan and read_plan(folder, **plan)})
+        return Manifest(**given | {"floor_plan": plan and _read_plan(folder, **plan)})
 
 
 def _load(file: Path) -> dict[str, Any]:
@@ -99,6 +96,20 @@ def _load(file: Path) -> dict[str, Any]:
     return content
 
 
+def _read_plan(folder: SiteFolder, file: str, **placement: float) -> dict[str, Any]:
+    with folder.file(file).open("rb") as picture:
+        return read_picture(picture, file, **placement)
+
+
+def _write_plan(site: Site, folder: Path) -> dict[str, Any] | None:
+    plan = FloorPlan.objects.filter(site=site).first()
+    if plan is None:
+        return None
+    file = f"floor-plan.{plan.content_type.removeprefix('image/')}"
+    (folder / file).write_bytes(plan.image)
+    return {"file": file, "metres_per_pixel": plan.metres_per_pixel, "x": plan.x, "y": plan.y}
+
+
 def write_manifest(site: Site, folder: Path) -> None:
     content = {
         "format": VERSION,
@@ -107,7 +118,7 @@ def write_manifest(site: Site, folder: Path) -> None:
         "cells": site.layout.cells if site.layout else [],
         "calibration": calibration_of(site),
         "zones": ZoneSerializer(site.zones.all(), many=True).data,
-        "floor_plan": write_plan(site, folder),
+        "floor_plan": _write_plan(site, folder),
     }
     (folder / NAME).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 

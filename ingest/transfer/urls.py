@@ -1,8 +1,12 @@
 from django.urls import include, path
 
 from . import api as rest
+from . import views
 
-pages: list = []
+pages = [
+    path("import/", views.import_site, name="site-import"),
+    path("sites/<slug:site>/files/", views.files, name="files"),
+]
 _of_a_site = [
     path("uploads/recording/", rest.RecordingUploadView.as_view(), name="upload-recording"),
     path("uploads/dictionary/", rest.DictionaryUploadView.as_view(), name="upload-dictionary"),
