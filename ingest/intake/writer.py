@@ -25,6 +25,7 @@ FRAMES_A_SECOND = 10_000  # For each gateway; a request counts as at least MIN_C
 MIN_COST = 20
 MAX_WAITING = 128  # Batches of one site.
 HEAVY = 0.006  # Seconds of locating beyond which a delivery takes turns.
+HEAVY_A_ROUND = 2
 SLICE_SHARED, SLICE_ALONE = 0.012, 0.08  # Seconds of locating in one turn.
 ROUND_SPACING = 0.02  # Under load, waiting this long makes each transaction serve more sites.
 LOCK_PATIENCE = 10.0
@@ -69,14 +70,16 @@ class Writer:
             began = time.monotonic()
             if not heads:
                 connection.close()
-            elif not self._round(self._turns(heads)) or len(heads) > 2:
-                time.sleep(max(0, began + ROUND_SPACING - time.monotonic()))
+            else:
+                got_on = self._round(self._turns(heads))
+                if not got_on or (len(heads) > 2 and all(head.done.done() for head in heads)):
+                    time.sleep(max(0, began + ROUND_SPACING - time.monotonic()))
             if began - tidied > 60:
                 self.recorder.forget_idle()
                 tidied = began
 
     def _turns(self, heads: list[Delivery]) -> list[tuple[Delivery, int]]:
-        """All the light deliveries, and a slice of the heavy one that has waited longest."""
+        """All the light deliveries, and a slice each of the heavy ones that have waited longest."""
         if len(heads) > 1:
             self._shared_until = time.monotonic() + 2
         seconds = SLICE_SHARED if time.monotonic() < self._shared_until else SLICE_ALONE
@@ -87,7 +90,7 @@ class Writer:
                 light.append((delivery, delivery.remaining))
             else:
                 heavy.append((delivery, max(1, int(seconds / cost))))
-        return light + heavy[:1]
+        return light + heavy[:HEAVY_A_ROUND]
 
     def _round(self, turns: list[tuple[Delivery, int]]) -> bool:
         """Whether any of the deliveries got on."""

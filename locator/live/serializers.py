@@ -2,6 +2,8 @@
 
 from rest_framework import serializers
 
+from locator.alarms.serializers import AlarmSerializer
+
 from .state import Status
 
 
@@ -42,7 +44,7 @@ class StateSerializer(serializers.Serializer):
     health = HealthSerializer()
     dictionary = serializers.IntegerField(allow_null=True)
     method = serializers.CharField(allow_null=True)
-    alarm = serializers.DictField(help_text="Arming, zones and open incidents.")
+    alarm = AlarmSerializer()
 
 
 class ViewSerializer(serializers.Serializer):

@@ -26,13 +26,15 @@ class DatabaseCommand(BaseCommand):
     """Migrates first, and reports bad input in one line. Subclasses implement ``run``."""
 
     requires_system_checks: Any = []
+    migrates = True
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            migrate()
+            if self.migrates:
+                migrate()
             self.run(**options)
         except InputError as error:
             raise CommandError(error) from None
