@@ -18,6 +18,7 @@ FEWEST_FRAMES = {"vacant": 12, "standing": 6, "walk": 12}
 SILENT_BELOW = 0.6  # Of the typical node's share of frames.
 MOST_REPLAYED = 600  # Frames of a vacant capture that are searched for a person.
 STRAY_FRAMES = 3  # With a person, that a vacant capture may have.
+SWING_DB = 1.3  # An empty area stays under half of this; a walker causes 1.7 to 3.
 SEEN_SHARE = 0.2
 MOSTLY = 0.8
 SHADOW_DB = 1.0  # By which a person's links change more than twice the others do.
@@ -71,7 +72,8 @@ def check_vacant(
     recording: Recording, positions: NDArray[np.float64], people: NDArray
 ) -> Fault | None:
     """``people`` is the live count in each frame; it is empty before the first calibration."""
-    if _somebody_moved(recording, positions):
+    recording = recording[:: -(-len(recording) // MOST_REPLAYED)]
+    if _swings(recording) or _somebody_moved(recording, positions):
         return Fault(
             Problem.SOMEBODY,
             "Somebody was moving in the area. Keep people and pets well outside the nodes, "
@@ -86,9 +88,16 @@ def check_vacant(
     return None
 
 
+def _swings(recording: Recording) -> bool:
+    """Whether a quarter of the links vary alike in both directions, which noise does not."""
+    change = np.ma.masked_invalid(to_dbm(recording.rss))
+    change -= change.mean(axis=0)
+    shared = (change * change.swapaxes(2, 3)).mean(axis=0).compressed()
+    return bool(len(shared) and np.quantile(shared, 0.75) > SWING_DB**2)
+
+
 def _somebody_moved(recording: Recording, positions: NDArray[np.float64]) -> bool:
     """Calibrate on each half, and look for a person in the other."""
-    recording = recording[:: -(-len(recording) // MOST_REPLAYED)]
     halves = recording[: len(recording) // 2], recording[len(recording) // 2 :]
     for known, searched in (halves, halves[::-1]):
         survey = Survey(recording.nodes, positions, recording.channels, (Trial("half", known),))

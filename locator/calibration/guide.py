@@ -23,7 +23,7 @@ class Cell:
 
 
 def survey_cells(site: Site, newest: Dictionary | None) -> list[Cell]:
-    """The layout's cells. One is to redo if ``newest`` says so of the trial that is still in use."""
+    """The layout's cells. One is to redo if ``newest`` says so of the trial still in use."""
     standing = site.trials.filter(enabled=True, kind=Trial.Kind.STANDING)
     stood = {(x, y): created for x, y, created in standing.values_list("x", "y", "created")}
     states = dict.fromkeys(stood, "done")
