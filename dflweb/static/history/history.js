@@ -53,7 +53,7 @@ async function open(next) {
     const [counts, occupancy, incidents] = await Promise.all([
       api("timeline/", { query: { start, end, bins } }),
       api("occupancy/", { query: { start, end } }),
-      api("incidents/", { query: { after: start, before: end } }),
+      api("incidents/", { query: { lasting_to: start, before: end } }),
     ]);
     if (next !== stretch) return;
     timeline.show(counts, incidents.results);

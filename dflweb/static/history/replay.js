@@ -23,10 +23,10 @@ class SiteReplay extends HTMLElement {
 
   connectedCallback() {
     if (this.map) return;
-    this.part = parts(this);
-    this.map = new SiteMap(this.part.map);
-    this.part.play.addEventListener("click", () => this.play(!this.#playing));
-    this.part.scrubber.addEventListener("input", ({ target }) => this.seek(this.#span.start + target.valueAsNumber));
+    this.parts = parts(this);
+    this.map = new SiteMap(this.parts.map);
+    this.parts.play.addEventListener("click", () => this.play(!this.#playing));
+    this.parts.scrubber.addEventListener("input", ({ target }) => this.seek(this.#span.start + target.valueAsNumber));
     if (this.dataset.start) this.open({ start: Number(this.dataset.start), end: Number(this.dataset.end) });
   }
 
@@ -38,7 +38,7 @@ class SiteReplay extends HTMLElement {
   async open({ start, end, rerun }, time = null) {
     const span = (this.#span = { start, end, rerun });
     [this.#page, this.#loading, this.time] = [NO_PAGE, false, time ?? start];
-    set(this.part.scrubber, { min: 0, max: end - start });
+    set(this.parts.scrubber, { min: 0, max: end - start });
     await this.#load();
     if (span === this.#span && time === null) this.seek(this.#page.frames.find((frame) => frame.time >= start)?.time ?? start);
   }
@@ -50,7 +50,7 @@ class SiteReplay extends HTMLElement {
 
   play(playing) {
     this.#playing = playing;
-    fill(this.part.play, icon(playing ? "pause" : "play"), playing ? "Pause" : "Play");
+    fill(this.parts.play, icon(playing ? "pause" : "play"), playing ? "Pause" : "Play");
     cancelAnimationFrame(this.#animation);
     if (!playing) return;
     if (this.time >= this.#span.end) this.seek(this.#span.start);
@@ -68,7 +68,7 @@ class SiteReplay extends HTMLElement {
     const { frames, until } = this.#page;
     const index = this.#indexNow();
     const resumeAt = this.#isCurrent(frames[index]) ? 0 : frames[index + 1]?.time ?? until;
-    this.seek(Math.max(this.time + seconds * this.part.speed.value, resumeAt));
+    this.seek(Math.max(this.time + seconds * this.parts.speed.value, resumeAt));
     if (this.time >= this.#span.end) this.play(false);
   }
 
@@ -89,7 +89,7 @@ class SiteReplay extends HTMLElement {
         const query = { start: page.until, end: span.end + 0.01, rerun: span.rerun };
         const { results, next, simulated } = await api("detections/", { query });
         Object.assign(page, { frames: page.frames.concat(results), until: next ?? Infinity });
-        this.part.simulated.hidden = !simulated;
+        this.parts.simulated.hidden = !simulated;
       }
     } catch (error) {
       page.error = error.message;
@@ -104,9 +104,9 @@ class SiteReplay extends HTMLElement {
 
   #draw() {
     const label = dateTime(this.time);
-    this.part.scrubber.value = this.time - this.#span.start;
-    set(this.part.scrubber, { "aria-valuetext": label });
-    show(this.part.clock, label, String);
+    this.parts.scrubber.value = this.time - this.#span.start;
+    set(this.parts.scrubber, { "aria-valuetext": label });
+    show(this.parts.clock, label, String);
     this.dispatchEvent(new Event("time"));
     if (this.time < this.#page.from || this.time >= this.#page.until) {
       if (!this.#loading) this.#load();
@@ -120,7 +120,7 @@ class SiteReplay extends HTMLElement {
   }
 
   #showFrame(frame, index) {
-    show(this.part.count, headcount(frame?.seeing ? frame.targets.length : null), String);
+    show(this.parts.count, headcount(frame?.seeing ? frame.targets.length : null), String);
     if (frame === this.#shown) return;
     const { frames } = this.#page;
     const followsOn = frame && frames[index - 1] === this.#shown;
@@ -132,7 +132,7 @@ class SiteReplay extends HTMLElement {
   }
 
   #explain(reason) {
-    show(this.part.veil, reason, () => reason && notice(reason[0], el("strong", {}, reason[1]), reason[2]));
+    show(this.parts.veil, reason, () => reason && notice(reason[0], el("strong", {}, reason[1]), reason[2]));
   }
 }
 
