@@ -46,7 +46,7 @@ class PeriodForm(forms.Form):
 ScheduleFormSet = forms.formset_factory(
     PeriodForm,
     can_delete=True,
-    can_delete_extra=False,
+    extra=0,
     max_num=MAX_PERIODS,
     absolute_max=MAX_PERIODS,
     validate_max=True,

@@ -1,6 +1,8 @@
 """The pages for arming and for incidents."""
 
+from collections.abc import Callable
 from datetime import datetime, time
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -11,12 +13,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from locator.live.state import describe, live_state
-from locator.models.alarms import Incident, as_datetime
+from locator.live.state import live_state, status_of
+from locator.models.alarms import Incident
 from sites import access
 from sites.access import UserRequest, site_page
 from sites.errors import Conflict
-from sites.models import Role, Site
+from sites.forms import posted
+from sites.models import Role, Site, Zone
 
 from . import arming, incidents
 from .control import panel_of
@@ -26,6 +29,21 @@ from .sketch import sketch_track
 
 PAGE_SIZE = 50
 RECENT_CHANGES = 10
+ACTIONS: dict[str, Callable[..., object]] = {
+    "arm": arming.arm,
+    "arm-now": partial(arming.arm, immediate=True),
+    "hold": partial(arming.arm, hold=True),
+    "disarm": arming.disarm,
+}
+ADVICE: dict[str, str] = {
+    Incident.Cause.LINKS_LOST: "The radios may be jammed, covered or without power. Have a look.",
+    Incident.Cause.SILENT: "Check the node's power. Until then, positions near it are less exact.",
+    Incident.Cause.SHIFTED: "Put the node back, or correct the layout and calibrate again.",
+    Incident.Cause.DEAF: "Nobody can be seen. Check the nodes' power and the base station.",
+    Incident.Cause.OFFLINE: "Nobody can be seen. Check the gateway's power and network.",
+    Incident.Cause.DICTIONARY: "Nobody can be seen. Roll the dictionary back, or build a new one.",
+    Incident.Cause.UNCALIBRATED: "Nobody can be seen until the empty site has been recorded.",
+}
 
 
 def inbox(request: UserRequest) -> HttpResponse:
@@ -81,7 +99,7 @@ def _handle_chosen(request: UserRequest, allowed: QuerySet[Incident]) -> HttpRes
 @site_page(write=Role.OPERATOR)
 def incident_page(request: UserRequest, site: Site, pk: int) -> HttpResponse:
     incident = get_object_or_404(site.incidents, pk=pk)
-    form = HandleForm(request.POST if request.method == "POST" else None)
+    form = HandleForm(posted(request))
     if form.is_valid():
         try:
             incidents.handle(incident, actor=request.user, **form.cleaned_data)
@@ -91,38 +109,35 @@ def incident_page(request: UserRequest, site: Site, pk: int) -> HttpResponse:
     track = incidents.track_of(incident)
     sketch = sketch_track(site, incident, track["points"])
     context = {"incident": incident, "form": form, "track": track, "sketch": sketch}
-    return TemplateResponse(request, "alarms/incident.html", context)
+    return TemplateResponse(
+        request, "alarms/incident.html", context | {"advice": ADVICE.get(incident.cause)}
+    )
 
 
 @site_page(write=Role.OPERATOR)
 def arming_page(request: UserRequest, site: Site) -> HttpResponse:
-    posted = request.POST if request.method == "POST" else None
-    if posted is not None and posted.get("action") in ("arm", "arm-now", "disarm"):
-        if posted["action"] == "disarm":
-            arming.disarm(site, actor=request.user)
-        else:
-            immediate = posted["action"] == "arm-now"
-            arming.arm(site, actor=request.user, immediate=immediate, hold="hold" in posted)
+    if action := ACTIONS.get(request.POST.get("action", "")):
+        action(site, actor=request.user)
         return redirect("arming", site.slug)
-    panel = panel_of(site)
-    delays = DelaysForm(posted, initial=vars(panel))
-    periods = ScheduleFormSet(posted, initial=panel.schedule)
-    if posted is not None:
+    panel, data = panel_of(site), posted(request)
+    delays = DelaysForm(data, initial=vars(panel))
+    periods = ScheduleFormSet(data, initial=panel.schedule)
+    if data is not None:
         access.require(site, Role.ADMIN)
         if delays.is_valid() and periods.is_valid():
-            kept = [row for row in periods.cleaned_data if row and not row.get("DELETE")]
+            rows = [form.cleaned_data for form in periods]
+            kept = [row for row in rows if row and not row.get("DELETE")]
             arming.configure(site, actor=request.user, schedule=kept, **delays.cleaned_data)
             messages.success(request, "Delays and schedule saved.")
             return redirect("arming", site.slug)
+    zones = site.zones.defer("polygon")
     context = {
         "panel": panel,
-        "state": describe(live_state(site)),
-        "since": as_datetime(panel.since),
-        "deadline": as_datetime(panel.deadline),
-        "next_edge": as_datetime(panel.next_edge),
+        "status": status_of(live_state(site), timezone.now().timestamp()),
         "delays": delays,
         "periods": periods,
-        "zones": site.zones.defer("polygon"),
+        "guarded": [zone for zone in zones if zone.kind == Zone.Kind.ALARM],
+        "ignored": [zone for zone in zones if zone.kind == Zone.Kind.IGNORE],
         "changes": site.arming_changes.all()[:RECENT_CHANGES],
     }
     return TemplateResponse(request, "alarms/arming.html", context)

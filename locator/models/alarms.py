@@ -64,10 +64,6 @@ class ArmingChange(SiteOwned):
     def __str__(self) -> str:
         return f"{self.state} by {self.by}"
 
-    @property
-    def when(self) -> datetime | None:
-        return as_datetime(self.time)
-
 
 class Incident(SiteOwned):
     """Something that a person should look at. Its track and frames are the site's blocks."""
@@ -147,8 +143,8 @@ class Incident(SiteOwned):
         return as_datetime(self.start)
 
     @property
-    def ended(self) -> datetime | None:
-        return as_datetime(self.end)
+    def seconds(self) -> float | None:
+        return None if self.end is None else self.end - self.start
 
     def kept_span(self, now: float) -> tuple[float, float]:
         """The times between which retention leaves the site's frames and detections alone."""
