@@ -14,7 +14,7 @@ import numpy as np
 from locator.engine.errors import InputError
 from locator.engine.frames import NOT_HEARD, Recording
 
-from . import espcsi, links, multispin, tinyos
+from . import espcsi, fields, links, multispin, tinyos
 from .decoder import shift_channels
 from .rows import DAY
 
@@ -47,7 +47,8 @@ def _reports(recording: Recording, silent: bool = False) -> Iterator[tuple[float
                     yield frame.time, channel, receiver, readings
 
 
-def _quoted(text: str) -> str:
+def _quoted(node: str) -> str:
+    text = fields.guarded(node)
     return '"' + text.replace('"', '""') + '"' if set(text) & set(',;|"#') else text
 
 

@@ -20,6 +20,7 @@ LINE_END = ' \t,;|"'  # What may follow a line's last number.
 COMMENTS = ("#", "```")
 LATEST_TIME = 1e11
 _SPELT_NUMBER = re.compile(r"\+?\d{1,15}([.,]\d*)?(e\+\d\d)?")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _MEMO_SIZE = 20_000
 _MEMO_KEY_LENGTH = 80
 
@@ -124,6 +125,15 @@ def is_number(text: str) -> bool:
     return True
 
 
+def guarded(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
 def node_key(text: str) -> str:
     """What stays of an id when a spreadsheet or firmware respells it: 07, 7.0; AA:01, aa:01."""
     key = text.strip(PADDING).casefold()
@@ -139,7 +149,7 @@ def node_places(nodes: Sequence[str]) -> Memo[int]:
     loose = {node_key(node): place for node, place in exact.items()}
 
     def find(text: str) -> int:
-        place = exact.get(text.strip(), loose.get(node_key(text)))
+        place = exact.get(unguarded(text.strip()), loose.get(node_key(text)))
         if place is None:
             raise UnknownNodeError(f"unknown node {shown(text)}")
         return place

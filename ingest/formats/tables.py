@@ -17,7 +17,6 @@ Source = Path | str | BinaryIO
 
 MAX_TABLE_BYTES = 20_000_000
 _TITLE_LINES = 50
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _UNIT = re.compile(r"[\s_]*[(\[]?\b(m|s|dbm)[)\]]?$|_(m|s|dbm)$")
 _SYNONYMS = {
     "node": "id",
@@ -116,7 +115,7 @@ def read_table(
             if any(row[header.width :]):
                 raise InputError(f"{len(row)} columns where the header has {header.width}")
         row += [""] * header.width
-        found = {column: _unguarded(row[at]) for column, at in header.columns.items()}
+        found = {column: fields.unguarded(row[at]) for column, at in header.columns.items()}
         yield place, dict.fromkeys(optional, "") | found
 
 
@@ -139,16 +138,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         plain.writerow(columns)
         for row in rows:
             values = [row.get(column, "") for column in columns]
-            cells = [_guarded(value) if isinstance(value, str) else value for value in values]
+            cells = [fields.guarded(value) if isinstance(value, str) else value for value in values]
             # Unquoted, a leading # would make the row a comment.
             remark = str(cells[0]).startswith(fields.COMMENTS)
             (quoted if remark else plain).writerow(cells)
-
-
-def _guarded(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def _unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

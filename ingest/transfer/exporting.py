@@ -1,7 +1,8 @@
 """A site, a trial or a dictionary as a file."""
 
+import asyncio
 import shutil
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -26,8 +27,20 @@ from sites.trials.services import survey_of
 from .importing import DISABLED_TRIALS, scratch_folder
 from .manifest import write_manifest
 
-# Formats that keep every reading, channel and time, with their files' endings.
+# Formats that keep every reading's channel and time, with their files' endings.
 RECORDING_FORMATS = {"links": "txt", "csv": "csv"}
+MAX_CSV_READINGS = 10_000_000  # Some 25 bytes each.
+
+
+class Download(FileResponse):
+    """Under ASGI, Django would read all of a file into memory before sending any."""
+
+    block_size = 1 << 20
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        blocks = iter(self)
+        while block := await asyncio.to_thread(next, blocks, b""):
+            yield block
 
 
 def write_site(site: Site, folder: Path, *, actor: Actor) -> None:
@@ -78,9 +91,12 @@ def site_download(site: Site, *, actor: Actor) -> FileResponse:
 
 
 def trial_download(site: Site, trial: Trial, format: str) -> FileResponse:
+    recording = _on_current_nodes(site, trial).recording
+    if format == "csv" and recording.rss.size > MAX_CSV_READINGS:
+        raise InputError(f"csv is for up to {MAX_CSV_READINGS:,} readings; download it as links")
     file = _scratch_file()
     file.write(SIMULATED_MARK * trial.simulated)
-    file.writelines(pieces(format, _on_current_nodes(site, trial).recording))
+    file.writelines(pieces(format, recording))
     return _download(file, file_stem(trial.name), trial.simulated, RECORDING_FORMATS[format])
 
 
@@ -99,7 +115,7 @@ def _scratch_file() -> IO[bytes]:
 
 def _download(file: IO[bytes], stem: str, simulated: bool, ending: str) -> FileResponse:
     file.seek(0)
-    return FileResponse(
+    return Download(
         file,
         as_attachment=True,
         filename=f"{stem}{'-simulated' * simulated}.{ending}",

@@ -12,8 +12,10 @@ from scipy.io import loadmat, savemat
 
 from ingest.formats import arrays
 from ingest.formats.archive import pack_site, unpack_site
+from ingest.formats.encoders import encode
 from ingest.formats.folder import read_folder, write_folder
 from ingest.formats.matrices import read_dictionary, write_dictionary
+from ingest.formats.recordings import read_recording
 from locator.engine.errors import InputError
 from locator.engine.frames import NOT_HEARD
 from locator.engine.survey import Survey, Trial
@@ -65,6 +67,14 @@ def test_an_export_reads_back_exactly_and_runs_no_formula(tmp_path, start):
     for table, column in ("nodes.csv", "id"), ("trials.csv", "title"), ("trials.csv", "file"):
         rows = csv.DictReader((tmp_path / table).read_text("utf-8").splitlines())
         assert not any(row[column].startswith(tuple("=+-@")) for row in rows)
+
+
+def test_a_csv_recording_keeps_odd_node_ids_as_text():
+    sent = noisy(nodes=ODD_NODES)
+    written = encode("csv", sent)
+    assert_same(read_recording(io.BytesIO(written), ODD_NODES).recording, sent)
+    rows = csv.DictReader(written.decode().splitlines())
+    assert not any(row[end].startswith(tuple("=+-@")) for row in rows for end in ("tx", "rx"))
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,9 @@ def test_only_admins_upload_and_only_members_look(barn, visit):
 
 
 def test_a_site_goes_in_and_a_trial_comes_out_in_a_browser(stack, page, folder, surveyed):
+    link = stack.run("sign_in_link", "owner", "--owner", "--url", stack.url)
     stack.start(command="web")
-    page.goto(stack.run("sign_in_link", "owner", "--owner", "--url", stack.url))
+    page.goto(link)
     page.goto(f"{stack.url}/import/")
     page.get_by_label("Zipped site folder").set_input_files(
         shutil.make_archive(folder, "zip", folder)
