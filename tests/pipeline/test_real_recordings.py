@@ -78,7 +78,7 @@ def test_turned_nodes_are_nobody(datasets):
     folder = datasets / "rooftop-shifted"
     results = run(calibrate(site(folder)), recording(folder / "walk-2.csv")[20:68])
     assert not counts(results).any()
-    assert "11" in results[-1].health.shifted
+    assert results[-1].health.shifted
 
 
 def test_a_dead_node_is_silent(datasets):

@@ -17,7 +17,7 @@ SCATTER_PAIRS = 25  # The scatter on any number of pairs is worth that on this m
 SPARSE_PAIRS = 90  # With no more than this, a body's shadow often falls on no link.
 FULL_LINKS = 60  # A smaller mesh cannot give as much evidence, so less is asked of it.
 # Anything that affects one radio looks like a body beside it, where people seldom are.
-NODE_ODDS = -2.0
+NODE_ODDS = -2.5
 NODE_REACH = 1.0  # Metres.
 # The share of a body's variance that shows from one frame to the next.
 SWAY, STRIDE = 0.02, 0.4
@@ -129,8 +129,9 @@ class Evidence:
         shadow = self._grid.mesh.without_best_node(by_pair[0] - (by_pair[1] + by_pair[2]) / 2)
         match = 0.0
         if self._matcher:
-            odds = self._matcher.map(change * seen.weight, seen.pairs)
-            match = float(odds[self._grid.pixel_at(place)])
+            match = self._matcher.match(
+                change * seen.weight, seen.pairs, self._grid.pixel_at(place)
+            )
         worth = len(change) ** SIGN_CHANNEL_POWER
         doubt = float(np.vdot(seen.weight, np.minimum(seen.variance / self._sensitivity, 10)))
         doubt /= max(seen.pairs, 1) * len(change)

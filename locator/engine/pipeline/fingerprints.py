@@ -13,14 +13,17 @@ from .grid import Grid
 from .mesh import Floats, Mesh, fold
 from .vacant import latest, mean_level, most_frames, readings
 
-SPACING = 0.12  # Metres between the fingerprints of a walk, and the width of what each averages.
+SPACING = 0.16  # Metres between the fingerprints of a walk, and the width of what each averages.
 MOST_PRINTS = 600
 MOST_WALK_FRAMES = 5000
 REACH = 0.2  # Metres from its place over which a fingerprint says something.
 COMPRESSION = 0.7
-FREEDOM = 3.0  # Times the root of the number of links.
+FREEDOM = 3.5  # Times the root of the number of links.
+# The log-odds, for each degree of freedom, below which a match does not draw a person to the print.
+# People keep to the routes that were walked, but they seldom keep to the cells of a survey.
+WEAK_ON_ROUTE, WEAK_AT_CELL = 0.01, 0.13
 # No two visits are quite the same: in size, in shape, or in the noise on each link.
-LEAST_SCALE, MOST_SCALE = 0.6, 2.0
+LEAST_SCALE, MOST_SCALE = 0.4, 2.0
 UNREPEATABLE = 0.01
 NOISE_ENERGY = 0.1
 DRIFT_PLACES = 8  # With fewer places, drift cannot be told from the person.
@@ -28,10 +31,14 @@ DRIFT_PLACES = 8  # With fewer places, drift cannot be told from the person.
 
 @dataclass(frozen=True, slots=True)
 class Fingerprints:
-    """(K, 2) places and, for each, the (C * P,) compressed change that a person makes."""
+    """(K, 2) places and, for each, the (C * P,) compressed change that a person makes.
+
+    ``weak`` is (K,): see ``WEAK_AT_CELL``.
+    """
 
     places: NDArray[np.float64]
     vectors: Floats
+    weak: Floats
 
 
 class Sample(NamedTuple):
@@ -39,13 +46,14 @@ class Sample(NamedTuple):
 
     places: NDArray[np.float64]
     rss: Floats
+    weak: float
 
 
 class Matcher:
     """Compares frames with a site's fingerprints."""
 
     def __init__(self, prints: Fingerprints, grid: Grid, body: Body) -> None:
-        self._vectors, self._body = prints.vectors, body
+        self._vectors, self._weak, self._body = prints.vectors, prints.weak, body
         self._energies = (prints.vectors**2).sum(axis=1) + 1e-6
         distances = np.hypot(*(grid.places.T[:, :, None] - prints.places.T[:, None]))
         distances = distances.reshape(*grid.shape, -1)
@@ -54,7 +62,20 @@ class Matcher:
         self._falloff = np.exp(-0.5 * beyond**2).astype(np.float32)
 
     def map(self, change: Floats, pairs: float) -> Floats:
-        """The log-odds that a (C, P) change, heard on ``pairs``, is like each pixel's print."""
+        """The evidence for each pixel in a (C, P) change that was heard on ``pairs``.
+
+        Where there is no print, a weak best match counts as well: a place that was never surveyed
+        resembles those near it, and must not lose to them for that.
+        """
+        odds, freedom = self._odds(change, pairs)
+        elsewhere = np.minimum(self._weak * freedom, odds.max())
+        return (odds - elsewhere).take(self._nearest) * self._falloff
+
+    def match(self, change: Floats, pairs: float, pixel: tuple[int, int]) -> float:
+        """The log-odds that the change is like the print of one pixel."""
+        return float(self._odds(change, pairs)[0][self._nearest[pixel]] * self._falloff[pixel])
+
+    def _odds(self, change: Floats, pairs: float) -> tuple[Floats, float]:
         vector = _compressed(change, self._body)
         links = pairs * len(change)
         products = self._vectors @ vector
@@ -63,7 +84,7 @@ class Matcher:
         explained /= float(vector @ vector) * (1 + UNREPEATABLE) + NOISE_ENERGY * (links + 1)
         # Links move together, so they hold far fewer independent facts than their number.
         freedom = max(min(FREEDOM * links**0.5, links - 1), 0)
-        return (np.log(1 - explained) * (-freedom / 2)).take(self._nearest) * self._falloff
+        return np.log(1 - explained) * (-freedom / 2), freedom
 
 
 def standing_sample(survey: Survey, mesh: Mesh) -> Sample:
@@ -71,7 +92,8 @@ def standing_sample(survey: Survey, mesh: Mesh) -> Sample:
     means = defaultdict(list)
     for trial in survey.of_kind("standing"):
         means[trial.position].append(mean_level(readings(mesh, latest(trial.recording))))
-    return Sample(survey.cells, np.array([mean_level(np.array(m)) for m in means.values()]))
+    rss = np.array([mean_level(np.array(at_cell)) for at_cell in means.values()])
+    return Sample(survey.cells, rss, WEAK_AT_CELL)
 
 
 def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
@@ -86,7 +108,8 @@ def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
     weights = np.exp(-0.5 * np.minimum(distances / spacing, 8) ** 2).astype(np.float32)
     heard = np.tensordot(weights, ~np.isnan(rss), 1)
     totals = np.tensordot(weights, np.nan_to_num(rss), 1)
-    return Sample(places, (totals / np.where(heard > 0.01, heard, np.nan)).astype(np.float32))
+    means = totals / np.where(heard > 0.01, heard, np.nan)
+    return Sample(places, means.astype(np.float32), WEAK_ON_ROUTE)
 
 
 def background_of(sample: Sample, levels: Floats, mesh: Mesh, body: Body) -> Floats:
@@ -110,7 +133,8 @@ def background_of(sample: Sample, levels: Floats, mesh: Mesh, body: Body) -> Flo
 def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
     """From samples whose background has been taken off."""
     if not changes:
-        return Fingerprints(np.empty((0, 2)), np.empty((0, body.sensitivity.size), np.float32))
+        none = np.empty((0, body.sensitivity.size), np.float32)
+        return Fingerprints(np.empty((0, 2)), none, none[:, 0])
     visited = np.concatenate([sample.places for sample in changes])
     directed = np.concatenate([sample.rss for sample in changes])
     vectors = _compressed(fold(directed, ~np.isnan(directed))[0], body)
@@ -119,7 +143,9 @@ def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
     nearest = np.hypot(*(visited.T[:, :, None] - places.T[:, None])).argmin(axis=1)
     merged = np.zeros((len(places), vectors.shape[1]), np.float32)
     np.add.at(merged, nearest, vectors)
-    return Fingerprints(places, merged / np.bincount(nearest).astype(np.float32)[:, None])
+    weak = np.full(len(places), np.inf, np.float32)
+    np.minimum.at(weak, nearest, [sample.weak for sample in changes for _ in sample.places])
+    return Fingerprints(places, merged / np.bincount(nearest).astype(np.float32)[:, None], weak)
 
 
 def _thin(visited: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:

@@ -1,6 +1,5 @@
 """The pixels of the watched area, and the sum over links that turns evidence into a map."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -43,7 +42,7 @@ class Grid:
         self.places = _places(self.xs, self.ys)
         offsets = (self.places - low).T
         powers = [np.ones(len(self.places)), *offsets, (offsets**2).sum(axis=0)]
-        self._powers = np.array(powers, np.float32).T
+        self._powers = np.array(powers, np.float32)
 
         thinning = np.sqrt(len(self.places) * len(mesh) / SCATTER_TERMS)
         few_xs, self._spread_x = _thinned(self.xs, thinning)
@@ -55,10 +54,9 @@ class Grid:
     def pixel_at(self, place: list[float]) -> tuple[int, int]:
         return int(np.abs(self.ys - place[1]).argmin()), int(np.abs(self.xs - place[0]).argmin())
 
-    def moments(self, maps: Floats) -> tuple[float, list[float], float]:
-        """The sum of a stack of maps, its mean place, and its mean square distance from that."""
-        sums = maps.reshape(len(maps), -1) @ self._powers
-        mass, x, y, square = map(math.fsum, zip(*sums.tolist(), strict=True))
+    def moments(self, belief: Floats) -> tuple[float, list[float], float]:
+        """The sum of a map, its mean place, and its mean square distance from that."""
+        mass, x, y, square = (self._powers @ belief.ravel()).tolist()
         x, y = x / mass, y / mass
         return mass, [self.low[0] + x, self.low[1] + y], max(square / mass - x * x - y * y, 0.0)
 

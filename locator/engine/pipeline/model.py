@@ -29,7 +29,7 @@ from .grid import Grid, grid_for
 from .mesh import Floats, Mesh
 from .vacant import Vacant, frame_period, measure_vacant, readings
 
-VERSION = 1
+VERSION = 2
 MOST_MARGIN = 3.0  # Metres.
 LONGEST_SIDE = 2000.0  # Metres. No RSS mesh is larger; the unit is probably wrong.
 

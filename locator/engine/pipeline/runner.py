@@ -66,9 +66,8 @@ class Pipeline:
         state, grid = self._state, self.model.grid
         heat = np.zeros(grid.shape, np.float32)
         for track in state.crowd.tracks:
-            chance = track.belief.sum(axis=0)
             # A root shows the places that are merely possible, as well as the likeliest.
-            heat = np.maximum(heat, (chance / chance.max()) ** 0.2 * track.confidence)
+            heat = np.maximum(heat, (track.belief / track.belief.max()) ** 0.2 * track.confidence)
         heard = state.rss != NOT_HEARD
         counts = heard.sum(axis=0, dtype=np.float32)
         counts[counts == 0] = np.nan

@@ -11,8 +11,12 @@ from .clock import Tick
 from .grid import Grid
 from .mesh import Floats
 
-SPEEDS = (0.35, 1.0)  # Metres a second along each axis, of lingering and of walking.
-SWITCH_SECONDS = 10.0
+# The belief spreads at this many metres a second, plus a share of the track's recent speed.
+LEAST_SPEED = 0.3
+SPEED_SHARE = 0.9
+COURSE_SECONDS = 1.5
+NARROWEST = 0.35  # Pixels.
+WIDTH_STEPS = 5
 JUMP = 1e-5  # The chance in a frame that the person is somewhere else altogether.
 VELOCITY_SECONDS = 0.6
 FASTEST = 2.0  # Metres a second; a track that moves faster has only corrected itself.
@@ -26,9 +30,12 @@ MODEL_ERROR = 0.1  # Metres.
 
 @dataclass(slots=True)
 class Track:
-    """``belief`` is (speeds, rows, columns) and sums to 1. Places are (x, y) in metres.
+    """``belief`` is (rows, columns) and sums to 1. Places are (x, y) in metres.
 
-    ``place`` is the belief's mean, ``rested`` the seconds spent near ``anchor``, and ``unbroken``
+    ``place`` is the belief's mean; ``velocity`` and ``course`` are its movement over a short and a
+    longer time.
+
+    ``rested`` the seconds spent near ``anchor``, and ``unbroken``
     the seconds since the track last leapt. ``score`` and the fields from ``striding`` on are kept
     by the rules of presence.
     """
@@ -39,6 +46,7 @@ class Track:
     place: list[float] = field(default_factory=list)
     anchor: list[float] = field(default_factory=list)
     velocity: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    course: list[float] = field(default_factory=lambda: [0.0, 0.0])
     sigma: float = 0.0
     rested: float = WALKING_SECONDS
     unbroken: float = 1e6
@@ -53,7 +61,7 @@ class Track:
         """At the highest peak of the evidence, as another peak may be another person."""
         distances = np.hypot(*(grid.places - grid.places[evidence.argmax()]).T).reshape(grid.shape)
         evidence = np.where(distances < max(STRIDE, 2 * grid.pixel), evidence, -np.inf)
-        track = cls(id, np.ones((len(SPEEDS), *grid.shape), np.float32), score)
+        track = cls(id, np.ones(grid.shape, np.float32), score)
         track._weigh(grid, evidence)
         track.anchor = track.place
         return track
@@ -68,19 +76,17 @@ class Track:
 
     def advance(self, grid: Grid, evidence: Floats, tick: Tick) -> None:
         seconds = tick.seconds + tick.gap
-        # Rounded to steps of a fifth, so that the kernels can be reused.
-        along_y, along_x, switch = _kernels(grid.shape, grid.pixel, round(5 * math.log(seconds)))
-        belief = along_y @ self.belief @ along_x
-        self.belief = (switch @ belief.reshape(len(SPEEDS), -1)).reshape(belief.shape)
-        self.belief += JUMP / belief.size
+        speed = LEAST_SPEED + SPEED_SHARE * math.hypot(*self.course)
+        log_width = round(WIDTH_STEPS * math.log(max(speed * seconds / grid.pixel, NARROWEST)))
+        along_y, along_x = (_diffusion(size, log_width) for size in grid.shape)
+        self.belief = along_y @ self.belief @ along_x.T + JUMP / self.belief.size
         before = self.place
         self._weigh(grid, evidence)
 
-        rate = min(seconds / VELOCITY_SECONDS, 1)
-        self.velocity = [
-            speed + rate * (min(max((now - then) / seconds, -FASTEST), FASTEST) - speed)
-            for speed, now, then in zip(self.velocity, self.place, before, strict=True)
-        ]
+        steps = zip(self.place, before, strict=True)
+        moving = [min(max((now - then) / seconds, -FASTEST), FASTEST) for now, then in steps]
+        self.velocity = _towards(self.velocity, moving, seconds / VELOCITY_SECONDS)
+        self.course = _towards(self.course, moving, seconds / COURSE_SECONDS)
         self.rested += tick.seconds
         self.unbroken += tick.seconds
         if math.dist(self.place, before) > LEAP + FASTEST * tick.seconds:
@@ -103,17 +109,14 @@ class Track:
         self.sigma = math.sqrt(variance + grid.pixel**2 / 6 + MODEL_ERROR**2)
 
 
-@lru_cache(maxsize=512)
-def _kernels(shape: tuple[int, int], pixel: float, log_seconds: int) -> tuple[Floats, ...]:
-    """The matrices that diffuse a belief along y, along x, and between the speeds."""
-    seconds = math.exp(log_seconds / 5)
-    widths = np.maximum(np.array(SPEEDS) * seconds / pixel, 0.35)
+def _towards(mean: list[float], latest: list[float], rate: float) -> list[float]:
+    return [old + min(rate, 1) * (new - old) for old, new in zip(mean, latest, strict=True)]
 
-    def diffusion(size: int) -> Floats:
-        distances = np.abs(np.arange(size)[:, None] - np.arange(size)) / widths[:, None, None]
-        kernel = np.exp(-0.5 * distances**2) * (distances < 5.5)
-        return (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
 
-    share = min(seconds / SWITCH_SECONDS, 0.5)
-    switch = np.array([[1 - share, share], [share, 1 - share]], np.float32)
-    return diffusion(shape[0]), diffusion(shape[1]).transpose(0, 2, 1).copy(), switch
+@lru_cache(maxsize=256)
+def _diffusion(size: int, log_width: int) -> Floats:
+    """The matrix that blurs along an axis. Its width is in steps, so that it can be reused."""
+    width = math.exp(log_width / WIDTH_STEPS)
+    distances = np.abs(np.arange(size)[:, None] - np.arange(size)) / width
+    kernel = np.exp(-0.5 * distances**2) * (distances < 5.5)
+    return (kernel / kernel.sum(axis=0)).astype(np.float32)
