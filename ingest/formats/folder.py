@@ -53,7 +53,7 @@ def read_nodes(
 
 def read_path(source: Source, name: str | None = None) -> NDArray[np.float64]:
     """(K, 3) rows of time, x and y, in the order of time."""
-    points = []
+    points: list[tuple[float, float, float]] = []
     with opened(source, name) as (file, name):
         for place, row in read_table(file, name, ("time", "x", "y")):
             with located(place):
