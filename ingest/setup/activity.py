@@ -14,7 +14,7 @@ from locator.live.state import OFFLINE_AFTER, OFFLINE_INTERVALS, live_state
 from sites.models import Site
 
 WINDOW = 5.0  # Seconds.
-HEARTBEAT_OVERDUE = 45.0
+HEARTBEAT_OVERDUE = 20.0
 PORT_ADVICE = {
     "silent": "is open, but nothing arrives. Is the base station on?",
     "unplugged": "is not plugged in.",
