@@ -14,6 +14,7 @@ TEMPER = 0.8
 MAP_CHANNEL_POWER = -0.85
 SIGN_CHANNEL_POWER = -0.4
 SCATTER_PAIRS = 25  # The scatter on any number of pairs is worth that on this many.
+SLIGHT_SCATTER = 0.1
 SPARSE_PAIRS = 90  # With no more than this, a body's shadow often falls on no link.
 FULL_LINKS = 60  # A smaller mesh cannot give as much evidence, so less is asked of it.
 # Anything that affects one radio looks like a body beside it, where people seldom are.
@@ -94,16 +95,22 @@ class Evidence:
         to_node = np.linalg.norm(offsets, axis=2).min(axis=1).reshape(grid.shape)
         self._prior = (NODE_ODDS * np.exp(-to_node / NODE_REACH)).astype(np.float32)
 
-    def map(self, seen: Observation, others: Effect) -> Floats:
-        """The log-likelihood of a person at each pixel, up to a constant."""
+    def map(self, seen: Observation, others: Effect, brief: bool = False) -> Floats:
+        """The log-likelihood of a person at each pixel, up to a constant.
+
+        ``brief`` leaves out the scatter if the mesh is so dense that it counts for little.
+        """
         change, variance = self._remainder(seen, others)
-        table = log_likelihood(change - self._means, variance + self._variances)
+        brief = brief and seen.scatter_share < SLIGHT_SCATTER
+        rows = len(SHADOW_KNOTS) + 1 if brief else None
+        table = log_likelihood(change - self._means[:rows], variance + self._variances[:rows])
         table *= seen.weight * (TEMPER * len(change) ** MAP_CHANNEL_POWER)
         table = table.sum(axis=1) if len(change) > 1 else table[:, 0]
         shadow, scatter = table[: len(SHADOW_KNOTS)], table[len(SHADOW_KNOTS) :]
         shadow -= scatter[0]
         evidence = self._grid.shadow_map(shadow)
-        evidence += self._grid.scatter_map(scatter * seen.scatter_share)
+        if not brief:
+            evidence += self._grid.scatter_map(scatter * seen.scatter_share)
         evidence += self._prior * seen.strength**2
         if self._matcher:
             evidence += self._matcher.map(change * seen.weight, seen.pairs)

@@ -14,10 +14,10 @@ from .grid import SCATTER_KNOTS, Grid
 from .mesh import Floats, median
 from .model import SiteModel
 
-PATIENCE_SECONDS = 5.0  # Before a link counts as lost; or this many of its usual waits, if longer.
+PATIENCE_SECONDS = 4.0  # Before a link counts as lost; or this many of its usual waits, if longer.
 PATIENCE_WAITS = 8
 RELIABLE = 0.1  # A pair heard in fewer of the vacant frames is not missed.
-RECOVERY = 1.5  # A fault clears after this many times the patience without it.
+RECOVERY = 2.0  # A fault clears after this many times the patience without it.
 REVIEW_SECONDS = 1.5
 DELIVERY_FRAMES = 30
 TINY = 1e-12  # Keeps a dead link clear of denormal numbers, which are slow.
@@ -37,6 +37,7 @@ class Monitor:
 
     ``delivery`` is (2, P), and ``settled`` (C, 2, P) follows the background slowly. ``holds`` has
     the seconds for which each flag stays up: silent by node, shifted by node, tamper, deaf.
+    ``tally`` is (C, 2, P), the readings heard in the ``frames`` since the last review.
     """
 
     age: Floats
@@ -44,30 +45,28 @@ class Monitor:
     delivery: Floats
     settled: Floats
     holds: Floats
+    tally: Floats
+    frames: int = 0
     unreviewed: float = REVIEW_SECONDS
 
     @classmethod
     def start(cls, model: SiteModel, level: Floats) -> Self:
         age, known = np.zeros((2, len(model.grid.mesh)), np.float32)
         holds = np.zeros(2 * len(model.nodes) + 2, np.float32)
-        return cls(age, known, np.tile(model.vacant.delivery, (2, 1)), level.copy(), holds)
+        delivery = np.tile(model.vacant.delivery, (2, 1))
+        return cls(age, known, delivery, level.copy(), holds, np.zeros_like(level))
 
     def hear(self, model: SiteModel, rss: Floats, level: Floats, tick: Tick) -> bool:
         """Take in (C, 2, P) readings, and say whether ``health`` may have changed.
 
         Time in which no frames came does not count: that is not the radios' fault.
         """
-        heard = rss != NOT_HEARD
-        counts = heard.sum(axis=0, dtype=np.float32)
-        self.delivery *= 1 - 1 / DELIVERY_FRAMES
-        self.delivery += counts * (1 / DELIVERY_FRAMES / len(rss)) + TINY
-        fresh = counts[0] + counts[1] > 0
-        self.age += tick.seconds
-        self.age[fresh] = 0
-        self.known[fresh] = 1
+        self.tally += rss != NOT_HEARD
+        self.frames += 1
         self.unreviewed += tick.seconds
         if self.unreviewed < REVIEW_SECONDS:
             return False
+        self._settle_tally()
         self._review(model, level, tick, self.unreviewed)
         self.unreviewed = 0.0 if self.known.any() else REVIEW_SECONDS
         return True
@@ -81,6 +80,15 @@ class Monitor:
         shifted = compress(model.nodes, by_node[len(model.nodes) :])
         heard = tuple(node for node in shifted if node not in silent)
         return Health(silent, heard, tamper, deaf or nothing_yet)
+
+    def _settle_tally(self) -> None:
+        shares = self.tally.mean(axis=0) / self.frames
+        self.delivery += min(self.frames / DELIVERY_FRAMES, 1) * (shares + TINY - self.delivery)
+        fresh = shares[0] + shares[1] > 0
+        self.age += self.unreviewed
+        self.age[fresh] = 0
+        self.known[fresh] = 1
+        self.tally[:], self.frames = 0, 0
 
     def _review(self, model: SiteModel, level: Floats, tick: Tick, seconds: float) -> None:
         """Raise and lower the flags. ``seconds`` have passed since the last time."""

@@ -15,7 +15,7 @@ from ..methods import METHODS, Method, Progress, check_options, create_method
 from ..methods.base import no_progress
 from ..methods.rti import Rti
 from ..survey import Survey
-from .body import Body
+from .body import Body, Effect
 from .evidence import Evidence
 from .fingerprints import (
     Fingerprints,
@@ -70,6 +70,9 @@ class SiteModel:
         """Equal for models whose pipelines can take over each other's state."""
         parts = (self.positions, self.bounds, self.vacant.levels)
         return zlib.crc32(b"".join(part.tobytes() for part in parts))
+
+    def effect_at(self, place: list[float]) -> Effect:
+        return self.body.effect(self.grid.mesh.excess(np.array(place)))
 
     def to_bytes(self) -> bytes:
         names = ("nodes", "channels", "method", "options", "period")

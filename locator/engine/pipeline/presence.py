@@ -63,8 +63,7 @@ class Crowd:
     """The tracks, oldest first, and the case so far for one more.
 
     ``proof`` is a cumulative sum of evidence, and ``suspected`` the seconds for which there has
-    been some. ``doubt`` is the recent peak of that of ``Signs``. Methods take ``effects``, one for
-    each track, and keep it so.
+    been some. ``doubt`` is the recent peak of that of ``Signs``.
     """
 
     tracks: list[Track] = field(default_factory=list)
@@ -80,36 +79,32 @@ class Crowd:
             return max(track.confidence for track in self.tracks)
         return 0.49 * self.proof / PROOF
 
-    def effects(self, model: SiteModel) -> list[Effect]:
-        return [_effect_at(model, track.place) for track in self.tracks]
+    def effect(self, model: SiteModel, but: Track | None = None) -> Effect:
+        """What the people do to the links together, leaving one out if ``but`` is given."""
+        return model.body.together([t.effect(model) for t in self.tracks if t is not but])
 
     def unsettled(self, seen: Observation) -> bool:
         """Whether the count may be about to change."""
-        if self.suspected or self.proof:
+        if self.proof or 0 < self.suspected < SUSPECT_SECONDS:
             return True
         if self.tracks:
-            return any(track.score < 1 for track in self.tracks)
+            return any(track.score < 1 or not track.unbroken for track in self.tracks)
         jolted = np.count_nonzero(seen.step * seen.step > 30 * seen.noise)
         return bool(jolted > 0.02 * seen.step.size)
 
-    def follow(
-        self, model: SiteModel, seen: Observation, tick: Tick, effects: list[Effect]
-    ) -> None:
+    def follow(self, model: SiteModel, seen: Observation, tick: Tick, brief: bool) -> None:
         """Move each track, given where the others are."""
-        for index, track in enumerate(self.tracks):
-            others = model.body.together(effects[:index] + effects[index + 1 :])
-            track.advance(model.grid, model.evidence.map(seen, others), tick)
-            effects[index] = _effect_at(model, track.place)
+        for track in self.tracks:
+            evidence = model.evidence.map(seen, self.effect(model, but=track), brief)
+            track.advance(model.grid, evidence, tick)
             if tick.gap > UNPROVEN_SECONDS:  # The person may be long gone: one frame decides.
                 track.score = min(track.score, 1e-3)
 
-    def prune(
-        self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
-    ) -> bool:
+    def prune(self, model: SiteModel, seen: Observation, seconds: float) -> bool:
         """End a track that has lost its support. Returns whether it turned out to be an object."""
         for index, track in enumerate(self.tracks):
-            others = model.body.together(effects[:index] + effects[index + 1 :])
-            signs = model.evidence.signs(seen, others, track.place, effects[index])
+            others = self.effect(model, but=track)
+            signs = model.evidence.signs(seen, others, track.place, track.effect(model))
             signs = signs._replace(doubt=max(signs.doubt, self.doubt))
             _update_life(track, signs, seen, seconds)
             support = _support(track, signs, seen.strength, len(self.tracks) > 1)
@@ -120,23 +115,20 @@ class Crowd:
         if not ended:
             return False
         # Only one at a time: two tracks on one person each make the other look needless.
-        del effects[ended[-1]]
         last = self.tracks.pop(ended[-1])
         for track in self.tracks:
             track.score = max(track.score, FIRST_SCORE)
         return last.lifeless > 1
 
-    def search(
-        self, model: SiteModel, seen: Observation, seconds: float, effects: list[Effect]
-    ) -> Shelter | None:
+    def search(self, model: SiteModel, seen: Observation, seconds: float) -> Shelter | None:
         """Look for one more person. Returns None on finding one, as there may be yet another."""
         if len(self.tracks) >= MOST_PEOPLE:
             self.proof = self.suspected = 0.0
-            return self._shelter(model, effects, [])
-        others = model.body.together(effects)
+            return self._shelter(model, [])
+        others = self.effect(model)
         evidence = model.evidence.map(seen, others)
         place = model.grid.places[evidence.argmax()].tolist()
-        effect = _effect_at(model, place)
+        effect = model.effect_at(place)
         signs = model.evidence.signs(seen, others, place, effect)
         if _close(place, self.tracks):
             signs = Signs(0, 0, 0, 0, 0)
@@ -149,17 +141,16 @@ class Crowd:
             warm = signs.fit > SUSPECT * FIT * seen.strength
             self.suspected = self.suspected + seconds if warm else 0.0
             suspects = [effect] if 0 < self.suspected < SUSPECT_SECONDS else []
-            return self._shelter(model, effects, suspects)
+            return self._shelter(model, suspects)
         self.tracks.append(Track.start(self.next_id, model.grid, evidence, FIRST_SCORE))
-        effects.append(_effect_at(model, self.tracks[-1].place))
         self.next_id += 1
         self.proof = self.suspected = 0.0
         return None
 
-    def _shelter(self, model: SiteModel, effects: list[Effect], suspects: list[Effect]) -> Shelter:
-        still = [e for e, track in zip(effects, self.tracks, strict=True) if not track.walking]
-        everybody = model.body.together(effects + suspects)
-        undecided = bool(suspects) and not effects
+    def _shelter(self, model: SiteModel, suspects: list[Effect]) -> Shelter:
+        still = [track.effect(model) for track in self.tracks if not track.walking]
+        everybody = model.body.together([self.effect(model), *suspects])
+        undecided = bool(suspects) and not self.tracks
         return Shelter(everybody, model.body.together(still + suspects).variance, undecided)
 
     def _company_proof(self, signs: Signs, seen: Observation) -> float:
@@ -174,10 +165,6 @@ class Crowd:
         by_shadow = beyond - 1 if walkers else 4 * beyond
         by_scatter = (signs.fit - needed) / 3
         return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
-
-
-def _effect_at(model: SiteModel, place: list[float]) -> Effect:
-    return model.body.effect(model.grid.mesh.excess(np.array(place)))
 
 
 def _close(place: list[float], tracks: list[Track]) -> bool:

@@ -15,8 +15,8 @@ from .state import State
 
 # Tracks move on every frame. The rest runs at least this often, and on every frame while the count
 # of people is in question.
-REVIEW_FRAMES = 4
-REVIEW_SECONDS = 1.0
+REVIEW_FRAMES = 7
+REVIEW_SECONDS = 1.2
 
 
 class Pipeline:
@@ -30,7 +30,6 @@ class Pipeline:
         self.model = model
         nothing_heard = np.full_like(model.vacant.levels[0], NOT_HEARD)
         self._state = State.from_bytes(model, state) if state else State.start(model, nothing_heard)
-        self._effects = self._state.crowd.effects(model)
         self._health = self._state.monitor.health(model)
 
     def step(self, frame: Frame) -> Result:
@@ -48,17 +47,17 @@ class Pipeline:
         state.rss = rss
         tick = state.clock.tick(frame.time)
 
-        background, crowd, effects = state.background, state.crowd, self._effects
+        background, crowd = state.background, state.crowd
         seen = background.observe(model, rss, tick)
         state.unreviewed += tick.seconds
         state.light_frames += 1
         due = state.light_frames >= REVIEW_FRAMES or state.unreviewed >= REVIEW_SECONDS
-        review = due or background.new_frames or crowd.unsettled(seen)
-        if review:
-            seen = background.reassess(model, seen, model.body.together(effects))
-        crowd.follow(model, seen, tick, effects)
-        if review:
+        if due or background.new_frames or crowd.unsettled(seen):
+            seen = background.reassess(model, seen, crowd.effect(model))
+            crowd.follow(model, seen, tick, brief=False)
             self._review(seen, tick)
+        else:
+            crowd.follow(model, seen, tick, brief=True)
         self._watch(tick)
         return Result(frame.time, self._targets(tick), crowd.presence, self._health)
 
@@ -87,11 +86,11 @@ class Pipeline:
             return
         if state.background.discounts(model, seen):
             return
-        if state.crowd.prune(model, seen, seconds, self._effects):
+        if state.crowd.prune(model, seen, seconds):
             state.background.reconsider()
             return
-        while not (shelter := state.crowd.search(model, seen, seconds, self._effects)):
-            seen = state.background.reassess(model, seen, model.body.together(self._effects))
+        while not (shelter := state.crowd.search(model, seen, seconds)):
+            seen = state.background.reassess(model, seen, state.crowd.effect(model))
         state.background.learn(model, state.rss, seen, seconds + min(tick.gap, 60), shelter)
 
     def _watch(self, tick: Tick) -> None:
@@ -100,7 +99,6 @@ class Pipeline:
             self._health = state.monitor.health(self.model)
             if self._health.deaf and not state.background.weight.any():
                 state.crowd.tracks.clear()
-                self._effects.clear()
 
     def _targets(self, tick: Tick) -> tuple[Target, ...]:
         model, tracks = self.model, self._state.crowd.tracks

@@ -70,7 +70,8 @@ def _flatten(value: Any, arrays: list[NDArray]) -> Any:
     if isinstance(value, list):
         return [_flatten(item, arrays) for item in value]
     if type(value).__name__ in _PARTS:
-        fields = {name: _flatten(getattr(value, name), arrays) for name in value.__slots__}
+        names = (name for name in value.__slots__ if not name.startswith("_"))  # Not the caches.
+        fields = {name: _flatten(getattr(value, name), arrays) for name in names}
         return {"part": type(value).__name__, "fields": fields}
     return value
 

@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from .body import Effect
 from .clock import Tick
 from .grid import Grid
 from .mesh import Floats
+from .model import SiteModel
 
 # The belief spreads at this many metres a second, plus a share of the track's recent speed.
 LEAST_SPEED = 0.3
@@ -55,6 +57,7 @@ class Track:
     halted: bool = False
     liveliness: float = 0.0
     lifeless: float = 0.0
+    _effect: Effect | None = None
 
     @classmethod
     def start(cls, id: int, grid: Grid, evidence: Floats, score: float) -> Self:
@@ -74,12 +77,19 @@ class Track:
     def walking(self) -> bool:
         return self.rested < WALKING_SECONDS
 
+    def effect(self, model: SiteModel) -> Effect:
+        """What this person does to the links, worked out once for each place."""
+        if self._effect is None:
+            self._effect = model.effect_at(self.place)
+        return self._effect
+
     def advance(self, grid: Grid, evidence: Floats, tick: Tick) -> None:
         seconds = tick.seconds + tick.gap
         speed = LEAST_SPEED + SPEED_SHARE * math.hypot(*self.course)
         log_width = round(WIDTH_STEPS * math.log(max(speed * seconds / grid.pixel, NARROWEST)))
         along_y, along_x = (_diffusion(size, log_width) for size in grid.shape)
-        self.belief = along_y @ self.belief @ along_x.T + JUMP / self.belief.size
+        self.belief = along_y.dot(self.belief).dot(along_x.T)
+        self.belief += JUMP / self.belief.size
         before = self.place
         self._weigh(grid, evidence)
 
@@ -106,6 +116,7 @@ class Track:
         self.belief *= np.exp(np.maximum(evidence - evidence.max(), -40))
         mass, self.place, variance = grid.moments(self.belief)
         self.belief *= 1 / mass
+        self._effect = None
         self.sigma = math.sqrt(variance + grid.pixel**2 / 6 + MODEL_ERROR**2)
 
 
