@@ -9,6 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from sites.access import require_creator
 from sites.rest.views import SiteView, UserView
 
 from . import exporting, importing, serializers, uploads
@@ -24,6 +25,7 @@ class ImportView(UserView):
 
     @extend_schema(responses={201: serializers.ImportResultSerializer})
     def post(self, request: Request) -> Response:
+        require_creator(self.user)
         site, warnings = importing.import_upload(
             actor=self.user, **self.valid(self.serializer_class)
         )

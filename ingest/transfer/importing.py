@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO, cast
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
@@ -14,7 +13,6 @@ from ingest.formats.archive import unpack_site
 from ingest.formats.folder import ListedTrial, SiteFolder
 from locator.dictionaries.services import fit, start_build, store_dictionary
 from locator.engine.survey import Survey
-from sites.access import can_create_sites
 from sites.audit import Actor
 from sites.layouts.plans import save_floor_plan
 from sites.layouts.services import current_layout, save_layout
@@ -80,8 +78,6 @@ def import_upload(
     *, actor: User, file: UploadedFile, slug: str = "", name: str = ""
 ) -> tuple[Site, list[str]]:
     """Create the site and leave its calibration to the worker. Also returns the warnings."""
-    if not can_create_sites(actor):
-        raise PermissionDenied("Only an admin can create sites.")
     contents = read_zip(cast(BinaryIO, file.file), str(file.name))
     name = name or contents.manifest.settings.get("name") or PurePath(str(file.name)).stem[:100]
     with transaction.atomic():

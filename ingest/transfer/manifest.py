@@ -91,7 +91,7 @@ def _load(file: Path) -> dict[str, Any]:
     except orjson.JSONDecodeError as error:
         raise InputError(f"not JSON: {error}") from None
     version = content.get("format") if isinstance(content, dict) else None
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise InputError(f"its format is {str(version)[:20]}; this version reads format {VERSION}")
     return content
 

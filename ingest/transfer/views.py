@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -11,7 +10,7 @@ from rest_framework.serializers import Serializer
 
 from locator.engine.errors import InputError
 from locator.models import Job
-from sites.access import UserRequest, can_create_sites, site_page
+from sites.access import UserRequest, require_creator, site_page
 from sites.models import Role, Site, Trial
 from sites.rest.errors import first_message
 
@@ -59,8 +58,7 @@ def _upload(request: UserRequest, site: Site, form: str) -> uploads.Uploaded:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_site(request: UserRequest) -> HttpResponse:
-    if not can_create_sites(request.user):
-        raise PermissionDenied("Only an admin can create sites.")
+    require_creator(request.user)
     if request.method != "POST":
         return render(request, "transfer/import.html")
     try:

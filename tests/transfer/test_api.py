@@ -158,4 +158,4 @@ def test_viewers_download_but_do_not_upload_and_outsiders_see_nothing(barn, clie
             who.post(f"{BARN}/{url}", {"file": upload(rows)}) for who in (operator, outsider)
         ]
         assert [response.status_code for response in responses] == [403, 404]
-    assert operator.post("/api/v1/imports/", {"file": upload(rows)}).status_code == 403
+    assert operator.post("/api/v1/imports/", {}).status_code == 403
