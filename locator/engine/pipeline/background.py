@@ -8,7 +8,7 @@ import numpy as np
 from ..frames import NOT_HEARD
 from .body import Effect
 from .clock import Tick
-from .evidence import Observation
+from .evidence import SPARSE_PAIRS, Observation
 from .mesh import Floats, fold, median
 from .model import SiteModel
 from .vacant import NOISE_FLOOR
@@ -172,11 +172,13 @@ class Background:
         than the mesh has probably been moved, and its links are doubted from now on.
         """
         mesh, sensitivity = model.grid.mesh, model.body.sensitivity
+        sparseness = min(SPARSE_PAIRS / pairs, 1)
         expected = SLOW_NOISE * self.noise + self.doubt + people.variance
-        expected += RESTLESS * self.agitation
-        overall = max(median((misfit - expected) / sensitivity), 0)
+        # In a dense mesh most links are far from any walker, so that restlessness is no excuse.
+        restless = RESTLESS * self.agitation
+        overall = max(median((misfit - expected - restless * sparseness**2) / sensitivity), 0)
         self.staleness = overall * (1 - SMALL_MESH / pairs)
-        beyond = (misfit / NODE_SURPRISE - expected) / sensitivity - overall
+        beyond = (misfit / NODE_SURPRISE - expected - restless) / sensitivity - overall
         if np.count_nonzero(beyond > 0) >= pairs * len(misfit) / mesh.size:
             by_node = np.maximum(mesh.node_medians(beyond), 0) * NODE_SURPRISE
             self.doubt += np.maximum(by_node[mesh.first], by_node[mesh.second]) * sensitivity

@@ -35,6 +35,8 @@ DOUBT_SECONDS = 60.0
 COMPANY_SHADOW = 0.4  # On top of what the first person needs.
 COMPANY_FIT = 4.5
 COMPANY_GAP = 0.5  # Metres.
+CLEAR_GAP = 1.5  # This far from the others, on a sure background, a share of that is enough.
+CLEAR_SHARE = 0.7
 CROWDED_PAIRS = 600
 
 # Keeping a track.
@@ -135,7 +137,10 @@ class Crowd:
         # Doubt elsewhere soon passes, but a suspect's own links have been kept from learning.
         self.doubt = max(signs.doubt, self.doubt * math.exp(-seconds / DOUBT_SECONDS))
         signs = signs._replace(doubt=self.doubt)
-        gain = self._company_proof(signs, seen) if self.tracks else _first_proof(signs, seen)
+        if self.tracks:
+            gain = self._company_proof(signs, seen, place)
+        else:
+            gain = _first_proof(signs, seen)
         self.proof = max(self.proof + gain, 0.0)
         if self.proof < PROOF:
             warm = signs.fit > SUSPECT * FIT * seen.strength
@@ -153,23 +158,25 @@ class Crowd:
         undecided = bool(suspects) and not self.tracks
         return Shelter(everybody, model.body.together(still + suspects).variance, undecided)
 
-    def _company_proof(self, signs: Signs, seen: Observation) -> float:
+    def _company_proof(self, signs: Signs, seen: Observation, place: list[float]) -> float:
+        clear = signs.doubt < USUAL_DOUBT / 2 and not _close(place, self.tracks, CLEAR_GAP)
+        leniency = CLEAR_SHARE if clear else 1
         needed = COMPANY_FIT / seen.sparseness
-        if signs.fit < min(FIT, needed):
+        if signs.fit < min(FIT * leniency, needed):
             return -PROOF / 2
         # A track that lags behind a walker leaves a passing shadow unexplained.
         walkers = any(track.walking and track.score >= 1 for track in self.tracks)
         # The more links cross a person, the more the model's errors there add up to.
-        beyond = signs.shadow / max(seen.pairs / CROWDED_PAIRS, 1) - _shadow_needed(signs)
-        beyond -= COMPANY_SHADOW
+        beyond = signs.shadow / max(seen.pairs / CROWDED_PAIRS, 1)
+        beyond -= (_shadow_needed(signs) + COMPANY_SHADOW) * leniency
         by_shadow = beyond - 1 if walkers else 4 * beyond
         by_scatter = (signs.fit - needed) / 3
         return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
 
 
-def _close(place: list[float], tracks: list[Track]) -> bool:
+def _close(place: list[float], tracks: list[Track], gap: float = COMPANY_GAP) -> bool:
     """Whether a place is too near a track to be told from it."""
-    return any(math.dist(place, track.place) < COMPANY_GAP for track in tracks)
+    return any(math.dist(place, track.place) < gap for track in tracks)
 
 
 def _shadow_needed(signs: Signs) -> float:
