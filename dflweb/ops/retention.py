@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from ingest.models import Stream
 from locator.models import Block, Job
 from locator.models.alarms import ArmingChange, Incident
+from locator.models.calibration import Capture
 from locator.models.notifications import Delivery
 from sites.models import AuditEntry, Invitation, SignInLink, Site
 
@@ -69,6 +70,7 @@ def _expire_logs(site: Site, now: float) -> Steps:
             state=Delivery.State.PENDING
         ),
         Job.objects.filter(site=site, parent=None, finished__lt=before),
+        Capture.objects.filter(site=site, created__lt=before).exclude(state=Capture.State.RUNNING),
         changes.exclude(pk=in_force or 0),
     ):
         yield from _delete_all(rows)

@@ -2,10 +2,11 @@
 
 import json
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
+from dflweb.ops.metrics import database_bytes
 from ingest.gateways.services import create_gateway
 from locator.dictionaries.services import fit, store_dictionary
 from locator.engine.simulator import survey
@@ -44,10 +45,4 @@ def stored():
         blocks=Count("pk"), frame_count=Sum("count"), size=Sum(Length("frames"))
     )
     frames = dict(blocks.values_list("site__slug").annotate(Sum("count")))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_database_size(current_database())"
-            if connection.vendor == "postgresql"
-            else "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-        )
-        print(json.dumps({"frames": frames, "sizes": [*sizes], "database": cursor.fetchone()[0]}))
+    print(json.dumps({"frames": frames, "sizes": [*sizes], "database": database_bytes()}))

@@ -2,7 +2,7 @@
 
 ``manifest.json`` names the migrations that the rows follow and lists the tables. A table is in
 parts: ``TABLE/N.json`` holds rows, with each binary value's length in its place, and
-``TABLE/N.bin`` holds those values end to end. They are compressed already, and are left as they are.
+``TABLE/N.bin`` holds those values end to end. They are compressed already.
 """
 
 import io

@@ -94,6 +94,8 @@ def _drop_unused_tables() -> None:
 
 
 def _load(reader: Reader, models: dict[str, tables.Model]) -> None:
+    if connection.vendor == "postgresql":  # The migrations have made some immediate.
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     for table in reader.manifest.tables:
         if (model := models.get(table.name)) is None:
             continue  # Of a library that this version no longer uses.

@@ -28,9 +28,8 @@ def targets_for(migrations: Iterable[Migration], whose: str) -> list[Migration]:
         if wanted >= set(squashed.replaces):
             wanted = wanted - set(squashed.replaces) | {key}
     if unknown := sorted(key for key in wanted - nodes if key[0] in loader.migrated_apps):
-        raise InputError(
-            f"{whose} is from a newer dflweb (it has {'.'.join(unknown[0])}); upgrade this one first"
-        )
+        name = ".".join(unknown[0])
+        raise InputError(f"{whose} is from a newer dflweb (it has {name}); upgrade this one first")
     return sorted(wanted & nodes)
 
 
