@@ -49,9 +49,9 @@ export class LinkImages {
 
   show(view) {
     this.#view = view;
-    const size = view?.nodes.length ?? 1;
-    for (const [name, { palette, min, max, steps }] of Object.entries(IMAGES)) {
-      const values = view?.[name] ?? [UNKNOWN];
+    this.part.figures.hidden = !view;
+    for (const [name, { palette, min, max, steps }] of view ? Object.entries(IMAGES) : []) {
+      const [values, size] = [view[name], view.nodes.length];
       paint(this.part[name], { values, rows: size, columns: size, palette, min: min * steps, max: max * steps, unknown: UNKNOWN });
     }
     this.#point(this.#pointer);

@@ -31,7 +31,7 @@ const rowCells = (facts) => [
   el("div", { class: "row" }, el("a", { href: facts.page }, facts.name), facts.simulated && badge("info", "Simulated", "flask")),
   el("div", {}, badge(...STATUS_LOOKS[facts.status])),
   el("div", {}, badge(...ARMING_LOOKS[facts.arming])),
-  el("div", { class: facts.count ? null : "muted" }, headcount(facts.count)),
+  el("div", { class: facts.count ? null : "muted" }, facts.count === null ? "Occupancy unknown" : headcount(facts.count)),
   el("div", { class: "muted small" }, facts.remarks || null),
 ];
 

@@ -133,5 +133,5 @@ if (forms.rerun) {
     showRerun(job.id);
   });
 }
-paintLegend(part.heatRamp, "heat");
+paintLegend(part.heatRamp, "dwell");
 open(opening);

@@ -18,7 +18,7 @@ export function occupancyHeat({ cell, places }) {
   const most = seconds.reduce((a, b) => Math.max(a, b));
   const [x0, y0] = [left - 1.5 * side, bottom - 1.5 * side];
   const extent = [x0, y0, x0 + columns * side, y0 + rows * side];
-  return { heat: { values: seconds.map((spent) => Math.sqrt(spent / most)), rows, columns, extent }, most };
+  return { heat: { values: seconds.map((spent) => Math.sqrt(spent / most)), rows, columns, extent, palette: "dwell" }, most };
 }
 
 export function zoneTimes({ seconds, zones }) {

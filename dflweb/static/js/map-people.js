@@ -31,8 +31,7 @@ class Person {
 
   draw(view) {
     const { x, y, sigma, ignored } = this.target;
-    const [left, top] = view.toPixels(x, y);
-    this.marker.style.transform = `translate(${left}px, ${top}px)`;
+    set(this.marker, { transform: `translate(${view.toPixels(x, y)})` });
     this.marker.classList.toggle("ignored", Boolean(ignored));
     set(this.marker, { "data-x": x, "data-y": y, "aria-label": `Person at ${length(x)}, ${length(y)}` });
     set(this.doubt, { r: (sigma ?? 0) * view.scale });

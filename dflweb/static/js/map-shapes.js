@@ -3,7 +3,7 @@
 import { svg } from "./dom.js";
 import { fromUnits, toUnits } from "./format.js";
 
-const GRID_PX = 44;
+const GRID_PX = 48;
 const SIGNS = { danger: "×", warn: "!", ok: "✓" };
 
 export const points = (view, corners) => corners.map(([x, y]) => view.toPixels(x, y).join()).join(" ");
@@ -55,13 +55,17 @@ export function cell(view, place, index, mark, room) {
     labelled && svg("text", {}, mark.label));
 }
 
-/** The name goes on the side that faces away from `middle`, where no link crosses it. */
-export function node(view, place, mark, middle) {
+/** A short name goes beyond the nearest side of the nodes' `extent`, where no link crosses it. */
+export function node(view, place, mark, [x0, y0, x1, y1]) {
   const half = SIGNS[mark?.tone] ? 8 : 6;
   const label = [place.id, mark?.label].filter((part) => part != null && part !== "").join(" ");
+  const beside = label.length <= 2 && Math.min(place.x - x0, x1 - place.x) < Math.min(place.y - y0, y1 - place.y);
+  const offset = beside
+    ? { x: (place.x < (x0 + x1) / 2 ? -1 : 1) * (half + 12) }
+    : { y: (place.y < (y0 + y1) / 2 ? 1 : -1) * (half + 9) };
   return svg("g", { class: `map-node ${mark?.tone ?? ""}`, "data-node": place.id, transform: at(view, place) },
     svg("title", {}, mark?.title ?? `Node ${label}`),
     svg("rect", { x: -half, y: -half, width: 2 * half, height: 2 * half, rx: 3 }),
     SIGNS[mark?.tone] && svg("text", { class: "map-sign" }, SIGNS[mark.tone]),
-    svg("text", { class: "map-label", y: (place.y < middle ? 1 : -1) * (half + 9) }, label));
+    svg("text", { class: "map-label", ...offset }, label));
 }

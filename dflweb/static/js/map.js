@@ -193,8 +193,8 @@ export class SiteMap {
 
   #drawNodes() {
     const { nodes = [] } = this.geometry;
-    const middle = nodes.reduce((sum, node) => sum + node.y, 0) / nodes.length;
-    fill(this.#layers.nodes, nodes.map((node, index) => shapes.node(this.#view, node, this.#marks.nodes(node, index), middle)));
+    const extent = extentOf({ nodes });
+    fill(this.#layers.nodes, nodes.map((node, index) => shapes.node(this.#view, node, this.#marks.nodes(node, index), extent)));
   }
 
   #drawLinks() {

@@ -1,6 +1,6 @@
 // Between metres (y up) and an element's pixels, with zooming and panning.
 
-const MARGIN_PX = 42;
+const MARGIN_PX = 46;
 const MAX_ZOOM = 40;
 const DRAG_PX = 4;
 const KEY_PAN = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
