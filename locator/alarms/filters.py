@@ -1,7 +1,9 @@
 """Narrowing a list of incidents, for pages and REST alike."""
 
+from decimal import Decimal
+
 import django_filters as filters
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from locator.models.alarms import Incident
 
@@ -18,12 +20,18 @@ class IncidentFilter(filters.FilterSet):
     )
     after = filters.NumberFilter("start", "gte", help_text="Began at or after; Unix seconds.")
     before = filters.NumberFilter("start", "lt", help_text="Began before; Unix seconds.")
+    lasting_to = filters.NumberFilter(
+        method="by_end", help_text="Went on until then at least; Unix seconds."
+    )
     late = filters.BooleanFilter()
     simulated = filters.BooleanFilter()
 
     class Meta:
         model = Incident
         fields: list[str] = []
+
+    def by_end(self, incidents: QuerySet, name: str, time: Decimal) -> QuerySet:
+        return incidents.filter(Q(end=None) | Q(end__gte=time))
 
     def by_status(self, incidents: QuerySet, name: str, status: str) -> QuerySet:
         return incidents.filter(

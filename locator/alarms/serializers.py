@@ -127,7 +127,7 @@ class ArmingSerializer(PanelSerializer, ArmingSettingsSerializer):
     pass
 
 
-class OccupancySerializer(serializers.Serializer):
+class ZonePeopleSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     kind = serializers.ChoiceField(Zone.Kind.choices)
@@ -141,7 +141,7 @@ class HeadlineSerializer(IncidentSerializer):
 
 class AlarmSerializer(PanelSerializer):
     people = serializers.IntegerField(allow_null=True, help_text="Outside the ignored zones.")
-    zones = OccupancySerializer(many=True)
+    zones = ZonePeopleSerializer(many=True)
     ignored = serializers.ListField(child=serializers.IntegerField(), help_text="Targets' ids.")
     open = serializers.DictField(
         child=serializers.IntegerField(), help_text="Unresolved incidents by kind."

@@ -17,7 +17,7 @@ from locator.models import LiveState
 from locator.models.notifications import Channel
 
 from . import attempts, chat, webhook
-from .mqtt import Bridge, settings_of
+from .mqtt import Bridge, place_of
 
 logger = logging.getLogger(__name__)
 
@@ -131,8 +131,8 @@ class Courier:
 
     def _close_if_stale(self, pk: int, channel: Channel | None) -> None:
         bridge = self._bridges[pk]
-        moved = channel is None or settings_of(channel) != bridge.settings
-        if channel is None or moved or not channel.enabled or channel.holder != self._name:
+        moved = channel is None or place_of(channel) != bridge.place
+        if moved or not (channel and bridge.serves(channel) and channel.holder == self._name):
             del self._bridges[pk]
             # Closing may wait for a broker that does not answer.
             closing = threading.Thread(target=bridge.close, args=(moved,), daemon=True)

@@ -29,11 +29,22 @@ logger = logging.getLogger(__name__)
 KEEPALIVE = 20  # Seconds. The broker sends the last will after one and a half of these.
 CONNECT_WAIT = 3.0  # Seconds for which an event waits for a connection that is being made.
 BIRTH_DELAY = 3.0  # The longest wait before answering Home Assistant's start.
+LONGEST_PAUSE = 10  # Seconds between attempts to connect.
 LOST = "The connection to the broker was lost"
 
 
 class GuardedClient(Client):
     problem = ""
+    broken = False
+
+    def loop_forever(self, *args: Any, **kwargs: Any) -> MQTTErrorCode:
+        try:
+            return super().loop_forever(*args, **kwargs)
+        except Exception:  # Such as a packet that makes no sense.
+            self.problem = "The answer was not MQTT"
+            time.sleep(LONGEST_PAUSE)
+            self.broken = True
+            return MQTTErrorCode.MQTT_ERR_PROTOCOL
 
     def reconnect(self) -> MQTTErrorCode:
         with guarded(TIMEOUT) as guard:
@@ -44,16 +55,16 @@ class GuardedClient(Client):
                 raise
 
 
-def settings_of(channel: Channel) -> tuple[object, ...]:
-    """What a connection cannot outlive a change of."""
-    return channel.url, discovery.base_topic(channel), discovery.config_topic(channel)
+def place_of(channel: Channel) -> tuple[object, ...]:
+    """Where the channel's retained messages are."""
+    return channel.destination, discovery.base_topic(channel), discovery.config_topic(channel)
 
 
 class Bridge:
     """Connects, and reconnects, in a thread of its own."""
 
     def __init__(self, channel: Channel) -> None:
-        self.channel, self.settings = channel, settings_of(channel)
+        self.channel, self.url, self.place = channel, channel.url, place_of(channel)
         self._base, self._config_topic = (
             discovery.base_topic(channel),
             discovery.config_topic(channel),
@@ -65,11 +76,15 @@ class Bridge:
         self._values: dict[str, str] = {}
         self._device: dict[str, Any] = {}
         self._stored: dict[str, Any] = {}  # The components that the broker had from before.
-        self._client = self._connect(channel.url)
+        self._client = self._prepare(channel.url)
+        self._client.loop_start()
 
     @property
     def problem(self) -> str:
         return self._client.problem
+
+    def serves(self, channel: Channel) -> bool:
+        return channel.enabled and channel.url == self.url and not self._client.broken
 
     def show(self, state: dict[str, Any]) -> None:
         """Publish what has changed in the site's state."""
@@ -105,7 +120,7 @@ class Bridge:
         self._client.disconnect()
         self._client.loop_stop()
 
-    def _connect(self, url: str) -> GuardedClient:
+    def _prepare(self, url: str) -> GuardedClient:
         parts = urlsplit(url)
         client = GuardedClient(CallbackAPIVersion.VERSION2, f"dflweb{self.channel.uid.hex[:16]}")
         if parts.username:
@@ -115,13 +130,12 @@ class Bridge:
         if parts.scheme == "mqtts":
             client.tls_set_context(trusted())
         client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, 10)
+        client.reconnect_delay_set(1, LONGEST_PAUSE)
         client.max_queued_messages_set(1000)
         client.on_connect, client.on_message = self._on_connect, self._on_message
         client.on_disconnect = self._on_disconnect
         port = parts.port or (8883 if parts.scheme == "mqtts" else 1883)
         client.connect_async(parts.hostname or "", port, KEEPALIVE)
-        client.loop_start()
         return client
 
     def _retain(self, topic: str, payload: str | bytes) -> MQTTMessageInfo:
@@ -178,7 +192,7 @@ class Bridge:
 
     def _obey(self, command: bytes) -> None:
         # Read afresh, so that a permission taken away is gone at once.
-        found = Channel.objects.filter(pk=self.channel.pk, enabled=True, url=self.settings[0])
+        found = Channel.objects.filter(pk=self.channel.pk, enabled=True, url=self.url)
         if (channel := found.select_related("site").first()) is None:
             return
         actor = f"MQTT ({channel.name})"
