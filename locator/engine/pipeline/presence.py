@@ -137,10 +137,7 @@ class Crowd:
         # Doubt elsewhere soon passes, but a suspect's own links have been kept from learning.
         self.doubt = max(signs.doubt, self.doubt * math.exp(-seconds / DOUBT_SECONDS))
         signs = signs._replace(doubt=self.doubt)
-        if self.tracks:
-            gain = self._company_proof(signs, seen, place)
-        else:
-            gain = _first_proof(signs, seen)
+        gain = self._company_proof(signs, seen, place) if self.tracks else _first_proof(signs, seen)
         self.proof = max(self.proof + gain, 0.0)
         if self.proof < PROOF:
             warm = signs.fit > SUSPECT * FIT * seen.strength
