@@ -5,12 +5,13 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import TypeVar
 from unicodedata import normalize
 
 from locator.engine.errors import InputError
 from locator.engine.frames import NOT_HEARD
+
+from .dates import unix_seconds
 
 Value = TypeVar("Value")
 
@@ -104,13 +105,12 @@ def reading_or_zero(text: str) -> int:
 
 
 def seconds(text: str) -> float:
-    """A time in seconds or ISO 8601. Without a zone it is UTC, so every machine agrees."""
+    """A time in seconds, or a date and time."""
     if ":" in text or "T" in text:
-        try:
-            moment = datetime.fromisoformat(text.strip(PADDING).replace("/", "-"))
-        except ValueError:
-            raise InputError(f"the time {shown(text)} is neither seconds nor ISO 8601") from None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        moment = unix_seconds(text.strip(PADDING))
+        if moment is None:
+            raise InputError(f"the time {shown(text)} is neither seconds nor ISO 8601")
+        return moment
     value = number(text, "the time")
     if abs(value) >= LATEST_TIME:
         raise InputError(f"the time {shown(text)} is too large to be in seconds")
