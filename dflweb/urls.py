@@ -33,8 +33,12 @@ FEATURES = [
 ]
 
 api = [
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    path("schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
+    path(
+        "docs/",
+        SpectacularSwaggerSplitView.as_view(url_name="api:schema", authentication_classes=[]),
+        name="docs",
+    ),
     *(url for feature in FEATURES for url in feature.api),
 ]
 urlpatterns = [

@@ -45,6 +45,11 @@ def can_create_sites(user: User) -> bool:
     return user.is_superuser or Site.objects.visible_to(user, Role.ADMIN).exists()
 
 
+def require_creator(user: User) -> None:
+    if not can_create_sites(user):
+        raise PermissionDenied("Only an admin can create sites.")
+
+
 def site_page(role: Role = Role.VIEWER, write: Role | None = None) -> Callable[[View], View]:
     """Turn ``view(request, site, ...)`` into a view of the URL's ``<slug:site>``.
 

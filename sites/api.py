@@ -2,6 +2,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import mixins, serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from . import access, services
 from .models import AuditEntry, Role, Site
@@ -57,6 +59,11 @@ class SitesViewSet(
     def get_object(self) -> Site:
         role = Role.VIEWER if self.request.method in access.SAFE_METHODS else Role.ADMIN
         return access.get_site(self.user, self.kwargs["site"], role)
+
+    def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """For owners, and admins of any site. The caller becomes the new site's admin."""
+        access.require_creator(self.user)
+        return super().create(request, *args, **kwargs)
 
     def perform_create(self, serializer: Any) -> None:
         serializer.instance = services.create_site(actor=self.user, **serializer.validated_data)

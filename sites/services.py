@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
@@ -15,8 +14,8 @@ from .models import Membership, Role, Site, User
 @transaction.atomic
 def create_site(*, actor: Actor, name: str, slug: str = "", **fields: Any) -> Site:
     """Create a site; a user who does so becomes its admin. The slug defaults to the name's."""
-    if isinstance(actor, User) and not access.can_create_sites(actor):
-        raise PermissionDenied("Only an admin can create sites.")
+    if isinstance(actor, User):
+        access.require_creator(actor)
     site = Site(name=name, slug=slug or _free_slug(name), **fields)
     site.clean_fields(exclude=["layout"])
     try:

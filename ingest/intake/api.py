@@ -21,7 +21,6 @@ from locator.dictionaries.posted import FramesSerializer, recording_from
 from locator.engine import codec
 from sites.layouts.services import current_layout
 from sites.rest.authentication import BearerAuthentication
-from sites.rest.errors import ErrorSerializer
 
 from .delivery import Receipt, Refusal, Sender
 from .writer import writer
@@ -108,7 +107,7 @@ class FramesView(GatewayView):
 
     @extend_schema(
         request={"application/json": BatchSerializer, CONTENT_TYPE: OpenApiTypes.BINARY},
-        responses={200: ReceiptSerializer, 503: ErrorSerializer},
+        responses=ReceiptSerializer,
     )
     def post(self, request: Request) -> Response:
         """Store and locate frames, stamped in Unix seconds. The answer means they are on disk."""

@@ -17,7 +17,6 @@ from sites.rest.errors import first_message
 from . import importing, serializers, uploads
 
 TRIALS_A_PAGE = 50
-METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048}
 MOST_WARNINGS = 12
 
 
@@ -52,7 +51,7 @@ def _upload(request: UserRequest, site: Site, form: str) -> uploads.Uploaded:
         given = _valid(request, serializers.DictionaryUploadSerializer)
         return uploads.upload_dictionary(site, actor=request.user, **given)
     given = _valid(request, serializers.RecordingUploadSerializer)
-    given |= {axis: given[axis] * METRES_PER_UNIT[site.units] for axis in "xy" if axis in given}
+    given |= {axis: given[axis] * site.metres_a_unit for axis in "xy" if axis in given}
     return uploads.upload_recording(site, actor=request.user, **given)
 
 

@@ -61,6 +61,7 @@ class Runner:
     _dictionary_id: int | None = None
     _run: int = -1
     _cursor: int = 0
+    _logged: str | None = None
     _watch: tuple[int, Watch] | None = field(default=None, repr=False)
 
     def advance(self, live: LiveState, arrival: Arrival) -> Block:
@@ -158,7 +159,8 @@ class Runner:
 
     def _failure(self, error: Exception) -> "FailedDictionary":
         """Whatever is wrong with one site's dictionary, frames are stored and other sites go on."""
-        if self.pipeline or self.model is None:
+        if str(error) != self._logged:
+            self._logged = str(error)
             logger.error("site %s cannot locate: %s", self.site_id, error, exc_info=error)
         self.pipeline, self._run = None, -1
         return FailedDictionary()

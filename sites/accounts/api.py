@@ -114,11 +114,12 @@ class TokenViewSet(
 class UserSerializer(serializers.ModelSerializer):
     owner = serializers.BooleanField(source="is_superuser", required=False)
     active = serializers.BooleanField(source="is_active", required=False)
+    email = serializers.CharField(read_only=True, help_text="May be empty.")
 
     class Meta:
         model = User
-        read_only_fields = ["username", "email", "last_login"]
-        fields = ["id", *read_only_fields, "owner", "active"]
+        read_only_fields = ["username", "last_login"]
+        fields = ["id", *read_only_fields, "email", "owner", "active"]
 
 
 class LinkSerializer(serializers.Serializer):

@@ -63,7 +63,9 @@ def password(request: UserRequest) -> HttpResponse:
     services.require_account(user)
     proven = request.session.get(CAME_BY_LINK) or not user.has_usable_password()
     form = PasswordForm(posted(request), None if proven else user)
-    profile = ProfileForm(posted(request), instance=copy(user)) if user.is_unclaimed else None
+    profile = None
+    if user.is_unclaimed:
+        profile = ProfileForm(posted(request), instance=copy(user), initial={"username": ""})
     if form.is_valid() and (profile is None or profile.is_valid()):
         with errors_on(form), transaction.atomic():
             if profile:

@@ -38,9 +38,9 @@ def start_up_link(demo: Site | None) -> str | None:
     """The owner's link while no account exists. After that, only a guest's, to the demo."""
     SignInLink.objects.filter(user__is_unclaimed=True).delete()
     if not real_accounts().exists():
-        user = _passwordless("owner", is_unclaimed=True, is_superuser=True)
+        user = _passwordless("first-owner", is_unclaimed=True, is_superuser=True)
     elif demo:
-        user = _passwordless("guest", is_guest=True)
+        user = _passwordless("demo-guest", is_guest=True)
         Membership.objects.get_or_create(site=demo, user=user, defaults={"role": Role.OPERATOR})
     else:
         return None

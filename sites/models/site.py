@@ -9,6 +9,7 @@ from django.db import models
 from .accounts import User
 from .secret import SecretHolder
 
+METRES_A_UNIT = {"m": 1.0, "ft": 0.3048}
 Owned = TypeVar("Owned", bound=models.Model)
 
 
@@ -88,6 +89,10 @@ class Site(models.Model):
     @property
     def tzinfo(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def metres_a_unit(self) -> float:
+        return METRES_A_UNIT[self.units]
 
     def lock(self) -> None:
         """Take the site's lock until the transaction ends, and refresh this copy of the site.

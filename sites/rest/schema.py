@@ -13,7 +13,9 @@ ERRORS = {
     "404": "No such object, or one of another site.",
     "409": "Things are not as the request supposes.",
     "413": "The body is too large.",
+    "415": "The body is of a type that this call does not take.",
     "429": "Too many requests; see Retry-After.",
+    "503": "The database does not answer; see Retry-After.",
 }
 
 
