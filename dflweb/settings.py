@@ -120,6 +120,10 @@ else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
+        # A server that vanishes without closing its connections is given up in seconds.
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 20_000,
         "pool": {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 5},
         **DATABASES["default"].get("OPTIONS", {}),
     }
@@ -222,6 +226,7 @@ CELERY_TASK_IGNORE_RESULT = True
 # Jobs have a queue and a worker of their own, so that nothing urgent waits behind one.
 CELERY_TASK_DEFAULT_QUEUE = "quick"
 CELERY_TASK_ROUTES = {"locator.jobs.tasks.run_next": {"queue": "jobs"}}
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # Only those acknowledged late.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_RESULT_EXPIRES = None  # There are no results for beat to clean up.

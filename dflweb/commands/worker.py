@@ -40,8 +40,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 def main(argv: list[str]) -> None:
     options = parse(argv)
-    if options.queue == "jobs":
-        os.nice(10)  # Live frames come first.
     django.setup()
 
     from celery import beat, signals
@@ -76,6 +74,8 @@ def _work(app: Any, options: argparse.Namespace) -> None:
     def on_ready(sender: Any, **_: Any) -> None:
         signal.signal(signal.SIGTERM, _stop)
         signal.signal(signal.SIGINT, _stop)
+        if options.queue == "jobs":
+            os.nice(10)  # Live frames come first. Any sooner would slow a restart.
         if options.alive:
             options.alive.touch()
             sender.timer.call_repeatedly(ALIVE_EVERY, options.alive.touch)

@@ -69,7 +69,8 @@ def _expire_logs(site: Site, now: float) -> Steps:
         Delivery.objects.filter(site=site, created__lt=before).exclude(
             state=Delivery.State.PENDING
         ),
-        Job.objects.filter(site=site, parent=None, finished__lt=before),
+        # A benchmark's job is its only record of the results.
+        Job.objects.filter(site=site, parent=None, finished__lt=before).exclude(kind="benchmark"),
         Capture.objects.filter(site=site, created__lt=before).exclude(state=Capture.State.RUNNING),
         changes.exclude(pk=in_force or 0),
     ):

@@ -6,7 +6,6 @@ These run inside the installation: ``ask(stack, "populate")``.
 import hashlib
 import json
 import time
-from dataclasses import replace
 from unittest import mock
 
 from django.apps import apps
@@ -27,14 +26,9 @@ from sites.accounts.services import create_token
 from sites.management.base import migrate
 from sites.models import Site, User
 from sites.zones.services import create_zone
-from tests.support.sites import SCENE, Radios, make_site, member
+from tests.support.sites import Radios, make_site, member
 
 SPOT = (2.0, 3.0)
-# Every other node of the usual scene, to keep the fixtures small.
-in_small_scene = mock.patch(
-    "tests.support.sites.SCENE",
-    replace(SCENE, nodes=SCENE.nodes[::2], positions=SCENE.positions[::2]),
-)
 
 
 def ask(stack, function, *arguments):
@@ -44,7 +38,6 @@ def ask(stack, function, *arguments):
     return json.loads(stack.python(code))
 
 
-@in_small_scene
 def populate():
     """Returns an owner's API token."""
     migrate()
@@ -109,7 +102,6 @@ def table_names():
     return connection.introspection.table_names()
 
 
-@in_small_scene
 def carry_on():
     """What the sample site holds, and whom it then finds in new frames."""
     migrate()

@@ -1,4 +1,4 @@
-"""docker/compose.yaml without a Docker engine: its commands and its Caddyfile as plain processes."""
+"""docker/ without a Docker engine: the commands and the Caddyfile as plain processes."""
 
 import json
 import os

@@ -116,8 +116,9 @@ def test_what_is_still_in_force_stays_however_old(bare):
     channel = Channel.objects.create(site=bare, name="c")
     Delivery.objects.create(site=bare, channel=channel, payload={})
     Job.objects.create(site=bare)
+    Job.objects.create(site=bare, kind="benchmark", state="done", finished=ago(0))
     ArmingChange.objects.create(site=bare, time=NOW - 2, state="disarmed")
     ArmingChange.objects.create(site=bare, time=NOW - 1, state="armed")
     retention.expire(NOW + 1000 * DAY, 60)
-    assert Delivery.objects.count() == Job.objects.count() == 1
+    assert (Delivery.objects.count(), Job.objects.count()) == (1, 2)
     assert ArmingChange.objects.get().state == "armed"

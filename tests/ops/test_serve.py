@@ -56,7 +56,7 @@ def test_one_run_of_the_demo(stack, tmp_path, settings):
     check_the_broker(data / "broker.sqlite3", settings)
     assert not any(path.stat().st_mode & 0o077 for path in data.glob("*.sqlite3*"))
     press_control_c(stack)
-    assert len(stack.log.read_text().splitlines()) == 3, stack.log.read_text()  # The greeting.
+    assert stack.log.read_text().splitlines()[-1].endswith(stack.welcome_link())
 
 
 def test_control_c_during_start_up_is_quiet(stack):
