@@ -2,15 +2,20 @@
 
 import { boxOf, tidy } from "./points.js";
 
-/** Evenly round a rectangle, anticlockwise from its corner at the origin. */
+/** Round a rectangle, anticlockwise from the origin: its corners, and the rest where the gaps are widest. */
 export function roundRectangle(count, width, depth) {
-  const clamp = (value, most) => Math.min(Math.max(value, 0), most);
-  return Array.from({ length: count }, (_, index) => {
-    const along = (index / count) * 2 * (width + depth);
-    return {
-      x: tidy(clamp(along, width) - clamp(along - width - depth, width)),
-      y: tidy(clamp(along - width, depth) - clamp(along - 2 * width - depth, depth)),
-    };
+  const corners = [[0, 0], [width, 0], [width, depth], [0, depth], [0, 0]];
+  const shares = [1, 1, 1, 1];
+  while (shares.reduce((sum, share) => sum + share) < count) {
+    const gaps = [width, depth, width, depth].map((side, index) => side / shares[index]);
+    shares[gaps.indexOf(Math.max(...gaps))] += 1;
+  }
+  return shares.flatMap((share, side) => {
+    const [[x0, y0], [x1, y1]] = corners.slice(side);
+    return Array.from({ length: share }, (_, step) => ({
+      x: tidy(x0 + ((x1 - x0) * step) / share),
+      y: tidy(y0 + ((y1 - y0) * step) / share),
+    }));
   });
 }
 
