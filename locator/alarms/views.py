@@ -25,7 +25,6 @@ from . import arming, incidents
 from .control import panel_of
 from .filters import UNRESOLVED, InboxFilter
 from .forms import DatesForm, DelaysForm, HandleForm, ScheduleFormSet
-from .sketch import sketch_track
 
 PAGE_SIZE = 50
 RECENT_CHANGES = 10
@@ -107,11 +106,14 @@ def incident_page(request: UserRequest, site: Site, pk: int) -> HttpResponse:
         except Conflict as error:
             form.add_error("note", f"Not acknowledged: {error}.")
     track = incidents.track_of(incident)
-    sketch = sketch_track(site, incident, track["points"])
-    context = {"incident": incident, "form": form, "track": track, "sketch": sketch}
-    return TemplateResponse(
-        request, "alarms/incident.html", context | {"advice": ADVICE.get(incident.cause)}
-    )
+    context = {
+        "incident": incident,
+        "form": form,
+        "track": track,
+        "marks": {"points": track["points"], "nodes": incident.nodes, "zones": incident.zones},
+        "advice": ADVICE.get(incident.cause),
+    }
+    return TemplateResponse(request, "alarms/incident.html", context)
 
 
 @site_page(write=Role.OPERATOR)

@@ -184,7 +184,7 @@ class Bridge:
                     self._resend_at = time.monotonic() + random.uniform(0, BIRTH_DELAY)
             # A retained DISARM would come again with every reconnection.
             elif not message.retain and not self._commands.wait("command"):
-                self._obey(message.payload.strip().upper())
+                self._obey(bytes(message.payload).strip().upper())
         except Exception as error:  # It would end the connection's thread.
             logger.warning("MQTT channel %s: a message failed: %r", self.channel.pk, type(error))
         finally:

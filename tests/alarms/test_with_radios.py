@@ -19,6 +19,7 @@ PLACE = (2.2, 3.9)
 
 @pytest.fixture
 def radios(site, clock):
+    clock.now -= 600  # So that no frame is ahead of the real time.
     arming.arm(site, actor="ann")
     radios = Radios(site, start=clock.now)
     send = radios.send
