@@ -36,7 +36,7 @@ class Supervisor:
         for number in (signal.SIGTERM, *FROM_TERMINAL):
             signal.signal(number, lambda *_: self.stopping.set())
 
-    def start(self, child: Child) -> subprocess.Popen:
+    def start(self, child: Child, stdin: int = subprocess.DEVNULL) -> subprocess.Popen:
         if child not in self._children:
             self._children.append(child)
         child.started = time.monotonic()
@@ -45,7 +45,7 @@ class Supervisor:
         try:
             child.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "dflweb", *child.arguments],
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 pass_fds=[self._lifeline, *child.inherits],
                 env=os.environ | {LIFELINE: str(self._lifeline)},
             )

@@ -2,6 +2,7 @@
 
 import argparse
 import socket
+import subprocess
 import sys
 
 from dflweb import environment
@@ -25,10 +26,14 @@ def supervise(listener: socket.socket, demo: bool) -> None:
     prepare = ["prepare", "--url", address_of(listener), *(["--demo"] if demo else [])]
     supervisor = Supervisor()
     try:
+        # The web process loads while the database is prepared, which halves the wait for the map.
+        web = Child(["web", "--fd", str(listener.fileno()), "--held"], [listener.fileno()])
+        hold = supervisor.start(web, stdin=subprocess.PIPE).stdin
+        assert hold is not None
         if status := supervisor.finish(Child(prepare)):
             sys.exit(status)
         if not supervisor.stopping.is_set():
-            supervisor.start(Child(["web", "--fd", str(listener.fileno())], [listener.fileno()]))
+            hold.close()
             supervisor.start(Child(["worker", "quick", "--beat"]))
             supervisor.start(Child(["worker", "jobs"]))
             supervisor.keep_running()

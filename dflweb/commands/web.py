@@ -5,6 +5,9 @@ import errno
 import ipaddress
 import os
 import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
 
 from dflweb import environment
 from locator.engine.errors import InputError
@@ -42,13 +45,23 @@ def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="dflweb web", description="Run one web process.")
     add_address(parser)
     parser.add_argument("--fd", type=int, help="listen on this inherited socket instead")
+    parser.add_argument("--held", action="store_true", help="answer once standard input ends")
     options = parser.parse_args(argv)
     if options.fd is None:
         allow_names_for(options.host)
         listener = listen(options.host, options.port)
     else:
         listener = socket.socket(fileno=options.fd)
+    if options.held:
+        load_and_wait()
     run(listener)
+
+
+def load_and_wait() -> None:
+    with suppress(InputError):  # `prepare` is reporting the same bad setting.
+        import_module("dflweb.asgi")
+        import_module("dflweb.urls")
+    sys.stdin.read()
 
 
 def run(listener: socket.socket) -> None:

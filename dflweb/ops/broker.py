@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import kombu
@@ -17,8 +18,8 @@ POLL_EVERY = 0.2  # Seconds, on the SQLite broker.
 RECONNECT_EVERY = 2
 
 
-def _open_file() -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(settings.BROKER_FILE, timeout=30, isolation_level=None))
+def _open(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=30, isolation_level=None))
 
 
 def set_up(app: Celery) -> None:
@@ -30,7 +31,7 @@ def set_up(app: Celery) -> None:
         Transport.polling_interval = POLL_EVERY
         # Workers that start together would otherwise race to create the tables.
         with FileLock(settings.DATA_DIR / "broker.lock"):
-            with _open_file() as file:
+            with _open(settings.BROKER_FILE) as file:
                 file.execute("PRAGMA journal_mode=WAL")
             with app.connection_for_write() as connection:
                 connection.default_channel.queue_declare(settings.CELERY_TASK_DEFAULT_QUEUE)
@@ -39,7 +40,7 @@ def set_up(app: Celery) -> None:
 def prune() -> None:
     """The SQLite broker only marks a message as consumed."""
     if settings.BROKER_FILE:
-        with _open_file() as file:
+        with _open(settings.BROKER_FILE) as file:
             file.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 

@@ -39,6 +39,16 @@ def refusal(stack, *arguments):
     return done.stderr
 
 
+def differences(found, expected, place=""):
+    if isinstance(found, list) and isinstance(expected, list):
+        found, expected = dict(enumerate(found)), dict(enumerate(expected))
+    if isinstance(found, dict) and isinstance(expected, dict) and found.keys() == expected.keys():
+        return [
+            d for key in found for d in differences(found[key], expected[key], f"{place} {key}")
+        ]
+    return [] if found == expected else [f"{place}: {found!r:.80} is not {expected!r:.80}"]
+
+
 def damaged_copy(backup, folder):
     """With one bit changed in the stored frames."""
     data = bytearray(backup.read_bytes())
@@ -56,12 +66,12 @@ def test_sqlite_to_postgresql_and_back_changes_nothing(original, postgres, tmp_p
     moved = Stack(tmp_path / "moved", DATABASE_URL=postgres.url)
     moved.run("prepare")  # As Docker's first start does: tables, and an unclaimed owner.
     moved.run("restore", original.backup)
-    assert ask(moved, "contents", *original.probe) == original.contents
+    assert differences(ask(moved, "contents", *original.probe), original.contents) == []
 
     back = Stack(tmp_path / "back")
     with subprocess.Popen(moved.command("backup", "-"), env=moved.env, stdout=-1) as source:
         subprocess.run(back.command("restore", "-"), env=back.env, stdin=source.stdout, check=True)
-    assert ask(back, "contents", *original.probe) == original.contents
+    assert differences(ask(back, "contents", *original.probe), original.contents) == []
     assert ask(back, "next_gateway_id") == 3  # The second was deleted before the first backup.
     assert "has sites or accounts already" in refusal(moved, "restore", original.backup)
 
