@@ -39,7 +39,8 @@ from tests.support.estate import grow
 from tests.support.furnished import furnished_site
 from tests.support.urls import URLS, url_of
 site, radios, ids = furnished_site("yard")
-grow(site, sites=20 * {scale} - 1, incidents=1000 * {scale}, minutes=1008 * {scale}, rows=5 * {scale})
+scale = {scale}
+grow(site, sites=20 * scale - 1, incidents=1000 * scale, minutes=1008 * scale, rows=5 * scale)
 token = create_token(User.objects.create_superuser("root"), "t", actor="")[1]
 urls = {{n: url_of(n, "yard", ids) for n in URLS if NEEDS[n]["read"] not in ("anybody", "gateway")}}
 print(json.dumps({{"token": token, "gateway": radios.token, "urls": urls}}))

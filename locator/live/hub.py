@@ -8,18 +8,26 @@ import asyncio
 import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import orjson
 from django.conf import settings
+from django.utils.crypto import salted_hmac
 from redis import RedisError
 from redis.asyncio import Redis
 
 from sites.rest.json import dumps
 
 logger = logging.getLogger(__name__)
-TOPIC = "dflweb:states"
+
+
+@cache
+def topic() -> str:
+    """Redis shares topics among its databases, which different installations may be using."""
+    installation = salted_hmac("states", str(settings.DATABASES["default"]["NAME"]))
+    return f"dflweb:states:{installation.hexdigest()[:16]}"
 
 
 class Update(NamedTuple):
@@ -122,11 +130,11 @@ class Hub:
         while await self._has_news.wait():
             self._has_news.clear()
             updates, self._for_others = self._for_others, {}
-            await client.publish(TOPIC, self._id + orjson.dumps([*map(tuple, updates.values())]))
+            await client.publish(topic(), self._id + orjson.dumps([*map(tuple, updates.values())]))
 
     async def _listen(self, client: Redis) -> None:
         async with client.pubsub(ignore_subscribe_messages=True) as subscription:
-            await subscription.subscribe(TOPIC)
+            await subscription.subscribe(topic())
             while True:
                 message = await subscription.get_message(timeout=3)
                 if message and self.watchers and not message["data"].startswith(self._id):
