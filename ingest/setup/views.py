@@ -1,7 +1,6 @@
 """Creating a site, its checklist, and the pages that draw on its map by REST."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -11,7 +10,7 @@ from locator.calibration.services import is_calibrated
 from locator.engine.errors import InputError
 from locator.engine.frames import MAX_NODES
 from locator.live.state import live_state
-from sites.access import UserRequest, can_create_sites, site_page
+from sites.access import UserRequest, require_creator, site_page
 from sites.forms import errors_on, posted, sentence
 from sites.layouts.plans import plan_of
 from sites.layouts.plans_api import FloorPlanSerializer
@@ -25,8 +24,7 @@ from .forms import NewSiteForm
 
 
 def new_site(request: UserRequest) -> HttpResponse:
-    if not can_create_sites(request.user):
-        raise PermissionDenied("Only an admin can create sites.")
+    require_creator(request.user)
     form = NewSiteForm(posted(request))
     if form.is_valid():
         with errors_on(form):

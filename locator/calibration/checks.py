@@ -1,5 +1,6 @@
 """Whether a capture's frames show what they were meant to."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ Problem = Capture.Problem
 
 FEWEST_FRAMES = {"vacant": 12, "standing": 6, "walk": 12}
 SILENT_BELOW = 0.6  # Of the typical node's share of frames.
-MOST_REPLAYED = 600  # Frames of a vacant capture that are searched for a person.
+MOST_FRAMES, MOST_READINGS = 600, 10_000_000  # Of a recording, that are searched for a person.
 STRAY_FRAMES = 3  # With a person, that a vacant capture may have.
 SWING_DB = 1.3  # An empty area stays under half of this; a walker causes 1.7 to 3.
 SEEN_SHARE = 0.2
@@ -72,7 +73,7 @@ def check_vacant(
     recording: Recording, positions: NDArray[np.float64], people: NDArray
 ) -> Fault | None:
     """``people`` is the live count in each frame; it is empty before the first calibration."""
-    recording = recording[:: -(-len(recording) // MOST_REPLAYED)]
+    recording = _thinned(recording)
     if _swings(recording) or _somebody_moved(recording, positions):
         return Fault(
             Problem.SOMEBODY,
@@ -86,6 +87,11 @@ def check_vacant(
             "has moved, keep the recording.",
         )
     return None
+
+
+def _thinned(recording: Recording) -> Recording:
+    step = max(len(recording) / MOST_FRAMES, recording.rss.size / MOST_READINGS)
+    return recording[:: math.ceil(step)]
 
 
 def _swings(recording: Recording) -> bool:
@@ -128,8 +134,8 @@ def check_occupied(
 
 
 def _casts_shadow(trial: Trial, vacant: Recording, positions: NDArray[np.float64]) -> bool:
-    recording = trial.recording.aligned(vacant.nodes, vacant.channels)
-    levels = [np.ma.masked_invalid(to_dbm(part.rss)).mean(axis=0) for part in (recording, vacant)]
+    parts = _thinned(trial.recording).aligned(vacant.nodes, vacant.channels), _thinned(vacant)
+    levels = [np.ma.masked_invalid(to_dbm(part.rss)).mean(axis=0) for part in parts]
     change = np.ma.abs(levels[0] - levels[1]).mean(axis=0)
     near = crossing(positions, np.array(trial.position))
     through, others = change[near].compressed(), change[~near].compressed()

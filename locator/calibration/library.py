@@ -56,6 +56,7 @@ def dictionaries(request: UserRequest, site: Site) -> HttpResponse:
             for age, job in enumerate(builds[:5])
             if not job.is_finished or (age == 0 and job.state == Job.State.FAILED)
         ],
+        "has_trials": site.trials.exists(),
         "unused": unused_trials(site),
     }
     return render(request, "calibration/dictionaries.html", context)

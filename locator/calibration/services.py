@@ -1,5 +1,6 @@
 """Starting and steering captures. ``settling`` ends them."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ from sites.models import Site, Trial
 COUNTDOWN = {"vacant": 20, "standing": 5, "walk": 5}  # Seconds.
 DURATION = {"vacant": 30, "standing": 10}
 TAP_TIMEOUT = 120.0
+FASTEST = 4.0  # Metres a second. A tap that implies more is a slip of the thumb.
 SIMULATED_COUNTDOWN = 5  # For the simulated visitor to hear of it, and its track to follow.
 FEWEST_NODES = 3
 
@@ -122,6 +124,10 @@ def tap(capture: Capture, waypoint: int) -> None:
             raise Conflict("the capture takes no more taps")
         if waypoint != len(capture.taps):
             raise Conflict(f"waypoint {len(capture.taps)} is next")
+        if waypoint:
+            leg = math.dist(capture.points[waypoint - 1], capture.points[waypoint])
+            if leg > FASTEST * (now - capture.taps[-1]):
+                raise Conflict("that was too soon; tap again when you get there")
         capture.taps.append(now)
         capture.start = capture.taps[0]
         capture.end = now + TAP_TIMEOUT if capture.awaits_tap else now

@@ -65,5 +65,12 @@ def _guide(site: Site, last: Capture | None) -> dict[str, Any]:
         "cells": [asdict(cell) for cell in cells],
         "done": sum(cell.state == "done" for cell in cells),
         "next": following and following.number,
-        "route": guide.suggested_route(site.layout) if site.layout else [],
+        "route": _route(site, last),
     }
+
+
+def _route(site: Site, last: Capture | None) -> list[list[float]]:
+    """A route that was not walked to its end is offered again, as it may have been edited."""
+    if last and last.kind == Trial.Kind.WALK and last.state != Capture.State.DONE:
+        return last.points
+    return guide.suggested_route(site.layout) if site.layout else []

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 WAVELENGTH = 0.125  # Metres, at 2.4 GHz.
 BODY_RADIUS = 0.2
+CLEARANCE = 0.6  # Of a link's first Fresnel zone; what stays outside that hardly weakens it.
 LINKS_TO_LOCATE = 3  # Fewer tell that somebody is there, but hardly where.
 SQUARES = 48  # Along the longer side.
 
@@ -28,7 +29,7 @@ class Coverage:
 
 
 def crossing(nodes: NDArray[np.float64], place: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """(N, N): the links in whose first Fresnel zone a body at ``place`` would be."""
+    """(N, N): the links that a body at ``place`` would obstruct."""
     to_nodes = np.linalg.norm(nodes - place, axis=1)
     return (to_nodes[:, None] + to_nodes <= _longest_detour(nodes)) & ~np.eye(
         len(nodes), dtype=bool
@@ -38,7 +39,7 @@ def crossing(nodes: NDArray[np.float64], place: NDArray[np.float64]) -> NDArray[
 def _longest_detour(nodes: NDArray[np.float64]) -> NDArray[np.float64]:
     """(N, N): the longest way from node to node through a place that still touches their link."""
     lengths = np.linalg.norm(nodes[:, None] - nodes, axis=2)
-    return np.hypot(lengths, 2 * BODY_RADIUS + np.sqrt(WAVELENGTH * lengths))
+    return np.hypot(lengths, 2 * BODY_RADIUS + CLEARANCE * np.sqrt(WAVELENGTH * lengths))
 
 
 def coverage_of(nodes: NDArray[np.float64]) -> Coverage:

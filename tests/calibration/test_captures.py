@@ -116,6 +116,7 @@ def test_a_walk_by_rest_follows_its_taps(room, api):
     for waypoint in range(3):
         for _ in range(2):  # A phone may send it twice.
             taps = client.post(f"{url}tap/", {"waypoint": waypoint}).data["taps"]
+        assert client.post(f"{url}tap/", {"waypoint": waypoint + 1}).status_code == 409  # A slip.
         room.play(5, walker)
     assert np.diff(taps) == pytest.approx([5, 5])
     assert client.post(f"{url}finish/").status_code == 200

@@ -138,6 +138,7 @@ def test_a_walk_on_a_phone_outlasts_a_reload(server, visit):
     press(page, "I am at waypoint 1")
     expect(page.get_by_role("button", name="I am at waypoint 2")).to_be_in_viewport()
     page.reload()
+    page.wait_for_timeout(1500)  # Any sooner would be faster than running.
     press(page, "I am at waypoint 2")
     press(page, "Finish here")
     expect(page.get_by_text("Checking the recording")).to_be_visible()
