@@ -2,8 +2,9 @@
 
     python benchmarks/alarms.py
 
-An entry is an empty stretch followed at once by frames with a person: simulated ones, and the
-standing trials of the real outdoor site in ``DFL_DATASETS``. Only a vacant recording calibrates.
+An entry is an empty stretch followed at once by frames with a person: a simulated one who walks
+in from the border, or a standing trial of the real outdoor site in ``DFL_DATASETS``. The site is
+calibrated by a vacant recording alone.
 """
 
 import os
@@ -21,12 +22,13 @@ from ingest.formats.folder import read_folder
 from locator.engine.frames import Recording
 from locator.engine.pipeline import Pipeline, SiteModel, calibrate
 from locator.engine.results import Health, Result, Target
-from locator.engine.simulator import Simulator, preset, survey
+from locator.engine.simulator import Scene, Simulator, preset, survey
 from locator.engine.simulator.scenes import PRESETS
 from locator.engine.survey import Survey
 
 DATASETS = Path(os.environ.get("DFL_DATASETS", "../shared/data"))
 ENTRIES, LEAD_IN, REPEATS = 20, 30, 5000
+SPEED = 1.0  # Metres a second.
 
 Entry = tuple[Recording, Recording]  # Empty, then occupied.
 
@@ -35,15 +37,24 @@ def vacant_model(measured: Survey) -> SiteModel:
     return calibrate(replace(measured, trials=tuple(measured.of_kind("vacant"))))
 
 
+def walk_in(scene: Scene, seed: int) -> Entry:
+    """From between two neighbouring nodes to the middle, and there to and fro."""
+    radios = Simulator(scene, seed=seed)
+    door = (scene.positions + np.roll(scene.positions, 1, axis=0))[seed % len(scene.nodes)] / 2
+    way = scene.positions.mean(axis=0) - door
+    entered = LEAD_IN / scene.rate
+
+    def person(now: float) -> list[np.ndarray]:
+        share = (now - entered) * SPEED / np.hypot(*way)
+        return [door + way * min(share, 0.5 + abs((share + 0.5) % 2 - 1))]
+
+    return radios.record(LEAD_IN), radios.record(LEAD_IN, person, entered)
+
+
 def entries() -> Iterator[tuple[str, SiteModel, list[Entry]]]:
     for name in PRESETS:
         scene = preset(name)
-        places = scene.cells[np.random.default_rng(0).choice(len(scene.cells), ENTRIES)]
-        radios = [Simulator(scene, seed=seed + 1) for seed in range(ENTRIES)]
-        pairs = [
-            (radio.record(LEAD_IN), radio.record(LEAD_IN, [place], LEAD_IN / scene.rate))
-            for radio, place in zip(radios, places, strict=True)
-        ]
+        pairs = [walk_in(scene, seed) for seed in range(1, ENTRIES + 1)]
         yield f"simulated {name}", vacant_model(survey(scene, cells=scene.cells[:1])), pairs
     if (DATASETS / "outdoor").is_dir():
         measured = read_folder(DATASETS / "outdoor")[0]
@@ -60,12 +71,12 @@ def delay(model: SiteModel, empty: Recording, occupied: Recording) -> float:
     memory: dict = {}
     for frame in empty:
         pipeline.step(frame)
+    # The real files' stamps are whole seconds; a gateway's are not.
     period = np.ptp(empty.times) / (len(empty) - 1)
-    delays = occupied.times - occupied.times[0] + period
-    steps = np.diff(delays, prepend=0)
+    delays = period * np.arange(1, len(occupied) + 1)
     following = replace(occupied, times=empty.times[-1] + delays)
-    for frame, waited, step in zip(following, delays, steps, strict=True):
-        floor.step(memory, pipeline.step(frame).targets, step)
+    for frame, waited in zip(following, delays, strict=True):
+        floor.step(memory, pipeline.step(frame).targets, period)
         if floor.intruders(memory):
             return float(waited)
     return np.inf
@@ -106,7 +117,7 @@ def main() -> None:
         for name, model, pairs in entries():
             delays = [delay(model, *pair) for pair in pairs]
             print(
-                f"{name}: {len(delays)} entries, "
+                f"{name}: {sum(d <= 2 for d in delays)} of {len(delays)} within 2 s, "
                 f"median {np.median(delays):.1f} s, longest {max(delays):.1f} s"
             )
         for zones, people in [(0, 0), (5, 0), (5, 2), (50, 2), (200, 5)]:
