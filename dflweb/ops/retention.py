@@ -19,7 +19,7 @@ from locator.models.notifications import Delivery
 from sites.models import AuditEntry, Invitation, SignInLink, Site
 
 DAY = 86_400
-STEP_ROWS = 100  # As merged blocks, about 10 MB.
+STEP_ROWS = 50  # As merged blocks of 28 nodes, about 6 MB.
 KEEP_ACCOUNT_LOG_DAYS = 365
 KEEP_STREAM_DAYS = 30  # A gateway that is away for longer may have its last batch stored twice.
 

@@ -10,7 +10,7 @@ from unittest import mock
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
@@ -20,7 +20,7 @@ from locator.dictionaries.services import start_build
 from locator.history.blocks import detections_between, frames_between
 from locator.history.compaction import compact_all
 from locator.live.state import live_state
-from locator.models.alarms import ArmingChange, Incident, Panel
+from locator.models.alarms import ArmingChange, Incident, Panel, as_datetime
 from locator.models.notifications import Channel
 from sites.accounts.services import create_token
 from sites.management.base import migrate
@@ -81,10 +81,15 @@ def _reads(client):
 
 
 def contents(token, now):
-    """The API's answers at a fixed time, a digest of every table, and the next gateway's id."""
+    """The API's answers at a fixed time, a digest of every table, and the secret key."""
     client = Client(headers={"Authorization": f"Bearer {token}", "Host": "localhost"})
-    with mock.patch("time.time", return_value=now):
+    with (
+        mock.patch("time.time", return_value=now),
+        mock.patch("django.utils.timezone.now", return_value=as_datetime(now)),
+        transaction.atomic(),
+    ):
         answers = _reads(client)
+        transaction.set_rollback(True)  # Reading leaves traces, such as an export's audit entry.
     digests = {}
     for model in apps.get_models(include_auto_created=True):
         rows = sorted(
