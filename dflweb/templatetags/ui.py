@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from django import template
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.html import format_html, json_script
 
@@ -15,7 +15,6 @@ from sites.models import Layout, Site
 
 register = template.Library()
 
-METRES_A_FOOT = 0.3048
 TONE_ICONS = {"ok": "check", "warn": "alert", "danger": "alert", "info": "info"}
 JOB_LOOKS = {
     "queued": ("neutral", "Queued", "clock"),
@@ -53,11 +52,7 @@ def nav_link(
     context: template.RequestContext, name: str, label: str, icon: str, site: Site | None = None
 ) -> str:
     """A link that is marked as current on its page and on the pages under it."""
-    try:
-        href = reverse(name, args=[site.slug] if site else [])
-    except NoReverseMatch:
-        return ""
-    path = context.request.path
+    href, path = reverse(name, args=[site.slug] if site else []), context.request.path
     is_root = name in ("overview", "live", "account")
     current = path == href or (not is_root and path.startswith(href))
     mark = format_html(' aria-current="{}"', "page") if current else ""
@@ -79,15 +74,10 @@ def site_geometry(site: Site, layout: Layout | None = None) -> str:
 
 
 @register.filter
-def in_units(metres: float, site: Site) -> float:
-    return round(metres / METRES_A_FOOT if site.units == Site.Units.FEET else metres, 2)
-
-
-@register.filter
 def length_in(metres: float | None, site: Site) -> str:
     if not isinstance(metres, int | float):
         return "-"
-    return f"{in_units(metres, site):g}\N{NO-BREAK SPACE}{site.units}"
+    return f"{round(metres / site.metres_a_unit, 2):g}\N{NO-BREAK SPACE}{site.units}"
 
 
 @register.filter

@@ -27,6 +27,12 @@ for role in ("viewer", "operator", "admin"):
 member(create_site(actor="test", name="Barn"), "admin", "admin")
 member(site, "viewer", "leaver")
 """
+MOVE_A_NODE = """async () => {
+    const { api } = await import("/static/js/api.js");
+    const { nodes, layout } = await api("geometry/");
+    nodes[0].y += 0.4;
+    await api("layouts/", { body: { nodes, based_on: layout } });
+}"""
 HISTORY = "/sites/yard/history/"
 
 
@@ -181,6 +187,17 @@ def test_a_stretch_is_saved_as_a_trial_in_the_sites_units(visit, server, began):
     expect(page.get_by_text("Saved “By the shelf”")).to_be_visible()
 
 
+def test_an_open_map_follows_a_moved_node_and_calls_the_dictionary_stale(visit):
+    page = visit("admin", "/sites/yard/")
+    expect(page.get_by_text("Automatic, dictionary 1")).to_be_visible()
+    expect(page.get_by_text("The dictionary is stale")).to_have_count(0)
+    node = page.locator("[data-node='1']")
+    before = node.get_attribute("transform")
+    page.evaluate(MOVE_A_NODE)
+    expect(page.get_by_text("The dictionary is stale")).to_be_visible()
+    expect(node).not_to_have_attribute("transform", before)
+
+
 def test_an_open_map_says_when_access_has_ended(visit, server):
     page = visit("leaver", "/sites/yard/")
     expect(page.get_by_text("Connected", exact=True)).to_be_visible()
@@ -193,7 +210,9 @@ def test_an_open_map_says_when_access_has_ended(visit, server):
 
 
 def test_the_api_reference_makes_calls_under_the_policy(visit):
-    page = visit("viewer", "/api/v1/docs/#/overview/overview_retrieve")
+    page = visit("viewer", "/api/v1/docs/")
+    page.get_by_text("overview", exact=True).click()
+    page.locator(".opblock-summary-path").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"yard"')

@@ -122,6 +122,14 @@ def test_an_alarm_shows_on_every_page_until_it_is_acknowledged(live_map, outdoor
     expect(live_map.locator("#arming")).to_contain_text("Disarmed")
 
 
+def test_the_map_polls_where_sockets_are_blocked(outdoor, server, page, datasets):
+    page.route_web_socket("**/ws/**", lambda socket: None)  # As a proxy that never answers.
+    server.visit(page, "operator", "/sites/outdoor/")
+    expect(page.get_by_text("Polling", exact=True)).to_be_visible()
+    outdoor.write(b"".join(rounds(datasets, "s-18-18.csv")))
+    wait_until(lambda: shows_only(page, (18 * FOOT, 18 * FOOT)), what="the person")
+
+
 def test_an_open_map_outlives_a_restart_of_the_server(live_map, outdoor, server, datasets):
     live_map.evaluate("window.neverReloaded = true")
     server.kill()

@@ -26,7 +26,9 @@ def add_site(name, status=None, age=0, alarm=None, silent=()):
 
 
 def client_of(*sites):
-    return api_as([member(site, "viewer", "ann") for site in sites][0])
+    for site in sites:
+        user = member(site, "viewer", "ann")
+    return api_as(user)
 
 
 def concerns(response):

@@ -63,8 +63,8 @@ export const zones = (all) => all.map(({ name, people: count }) =>
 export function nodes({ total, known, silent, shifted }) {
   if (!known) return `${total}, state unknown`;
   if (!silent.length && !shifted.length) return badge("ok", `All ${total} heard`);
-  const line = (tone, ids, what) => ids.length > 0 && el("div", {}, badge(tone, `${ids.length} ${what}`), ` ${ids.join(", ")}`);
-  return [line("danger", silent, "silent"), line("warn", shifted, "perhaps moved")];
+  const line = (tone, ids, what) => ids.length > 0 && el("div", {}, badge(tone, what), ` ${ids.join(", ")}`);
+  return [line("danger", silent, "Silent"), line("warn", shifted, "Perhaps moved")];
 }
 
 export function frames({ age, rate }) {

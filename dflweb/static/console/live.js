@@ -47,6 +47,7 @@ async function reloadConfiguration({ revision, dictionary: id }) {
 
 function keepPictures(view, time) {
   pictures = { view, time, drawn: false };
+  drawSoon();
 }
 
 function take(state) {
@@ -59,6 +60,10 @@ function take(state) {
     arrivals = [...arrivals.filter(({ now }) => now > state.now - RATE_SECONDS), { now: state.now, frames: state.frames }];
   }
   reloadConfiguration(state);
+  drawSoon();
+}
+
+function drawSoon() {
   if (!drawPending) requestAnimationFrame(drawMap);
   drawPending = true;
 }

@@ -1,7 +1,7 @@
 // All sites, asked for again every few seconds. A row is redrawn only when it changes.
 
 import { api } from "../js/api.js";
-import { badge, el, notice, parts, readJson, set, show, toast } from "../js/dom.js";
+import { badge, el, notice, parts, readJson, set, show } from "../js/dom.js";
 import { duration, plural } from "../js/format.js";
 import { ring } from "../js/siren.js";
 import { ARMING_LOOKS, INCIDENT_KINDS, STATUS_LOOKS, headcount, unresolvedCount } from "../js/states.js";
@@ -91,16 +91,4 @@ function watchSites(part) {
   setTimeout(refresh, REFRESH_MS);
 }
 
-document.getElementById("simulate")?.addEventListener("click", async ({ currentTarget: button }) => {
-  button.disabled = true;
-  try {
-    const { slug } = await api("/api/v1/simulated-sites/", { body: {} });
-    location.assign(`/sites/${slug}/`);
-  } catch (error) {
-    toast(error.message);
-    button.disabled = false;
-  }
-});
-
-const root = document.getElementById("overview");
-if (root) watchSites(parts(root));
+watchSites(parts(document.getElementById("overview")));

@@ -3,7 +3,7 @@
 const page = document.body.dataset;
 export const site = { slug: page.site, units: page.units ?? "m", timeZone: page.timeZone };
 
-const METRES_A_UNIT = site.units === "ft" ? 0.3048 : 1;
+const METRES_A_UNIT = Number(page.metresAUnit ?? 1);
 const TIME_UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
 
 export const toUnits = (metres) => metres / METRES_A_UNIT;

@@ -3,10 +3,10 @@
 import { toast } from "./dom.js";
 
 async function copy(button) {
-  const source = button.dataset.copy ? document.querySelector(button.dataset.copy) : button.previousElementSibling;
+  const source = button.previousElementSibling;
   // The clipboard is closed to pages served over plain HTTP, as on a home network.
   try {
-    await navigator.clipboard.writeText(source.value ?? source.textContent);
+    await navigator.clipboard.writeText(source.textContent);
     toast("Copied.", "ok");
   } catch {
     getSelection().selectAllChildren(source);

@@ -51,7 +51,7 @@ function alarmBanner({ state, deadline, incident, ringing, quiet }) {
   }
   if (incident?.status !== "open") return ringing ? banner("ringing", "bell", "Alarm", "", disarm) : null;
   const remarks = [incident.late && "reported late", incident.simulated && "simulated"].filter(Boolean);
-  const text = `${incident.summary}, ${dateTime(incident.start)}${remarks.length ? ` (${remarks.join(", ")})` : ""}`;
+  const text = `${incident.summary} · ${dateTime(incident.start)}${remarks.length ? ` (${remarks.join(", ")})` : ""}`;
   return banner(ringing ? "ringing" : "calm", ringing ? "bell" : "alert", INCIDENT_KINDS[incident.kind], text,
     canOperate && postButton("", `incidents/${incident.id}/acknowledge/`, "Acknowledge"),
     el("a", { class: "button ghost", href: incidentUrl(incident.id) }, "Details"),
