@@ -3,8 +3,8 @@
     python benchmarks/tracking.py [walks] [harder] [calibrated] [vacant] [outdoor] [simulated]
     python benchmarks/tracking.py hour week
 
-The first line's parts are the default and take about a minute; the second's take a quarter of an
-hour. Real recordings are read from ``DFL_DATASETS``.
+The first line's parts are the default and take about a minute; the second's take about five.
+Real recordings are read from ``DFL_DATASETS``.
 """
 
 import argparse
@@ -185,12 +185,12 @@ def hour():
 
 
 def week():
-    """Drift, 10 % packet loss, and a node that is down for hours each day; a frame every 5 s."""
+    """Drift, 10 % packet loss, and a node that is down for hours each day; a frame every 10 s."""
     for name in PRESETS:
-        scene = replace(preset(name, 10).changed(packet_loss=0.1), rate=0.2)
+        scene = replace(preset(name, 10).changed(packet_loss=0.1), rate=0.1)
         radios, pipeline = Simulator(scene, 10), Pipeline(unsurveyed(scene))
         targets = tampers = 0
-        for time in range(0, 7 * DAY, 5):
+        for time in range(0, 7 * DAY, 10):
             node = scene.nodes[time // DAY * 3 % len(scene.nodes)]
             if time % DAY == 8 * 3600:
                 radios.fail(node)
@@ -199,7 +199,7 @@ def week():
             result = pipeline.step(radios.frame(time))
             targets += bool(result.targets)
             tampers += result.health.tamper
-        print(f"{name}: of {7 * DAY // 5} frames, {targets} with a target, {tampers} with tamper")
+        print(f"{name}: of {7 * DAY // 10} frames, {targets} with a target, {tampers} with tamper")
 
 
 PARTS = {"walks": plain_walks} | {

@@ -7,7 +7,8 @@ import pytest
 
 from locator.engine.frames import concatenate
 from locator.engine.pipeline import calibrate
-from locator.engine.simulator import Simulator, along, crowd, preset, route, survey
+from locator.engine.simulator import OUTDOOR, Scene, Simulator, along, crowd, preset, route, survey
+from locator.engine.simulator.scenes import perimeter
 from tests.support.walks import counts, everybody_found, run, unsurveyed
 
 SCENES = ["outdoor", "room", "living-room", "corridor"]
@@ -125,3 +126,12 @@ def test_the_first_frame_after_an_outage_decides(stayed):
     frames = concatenate([radios.record(20, spot), radios.record(5, spot * stayed, start=300)])
     ids = [[target.id for target in result.targets] for result in run(unsurveyed(scene), frames)]
     assert ids[19:] == [[1]] + [[1] * stayed] * 5
+
+
+@pytest.mark.parametrize("spot", [(1.4, 1.6), (3, 2.5), (2, 4)])
+def test_a_sparse_mesh_in_the_open_air(spot):
+    """Few links cross the person, and there are no walls to scatter from."""
+    scene = Scene(tuple("abcdefghijkl"), perimeter(6, 5, 12), environment=OUTDOOR, rate=3)
+    path = np.vstack([route([(0.2, 2.7), (3.5, 3.2), spot], start=1), (99, *spot)])
+    seen = counts(run(unsurveyed(scene), Simulator(scene, 1).record(90, along(path))))
+    assert (seen[15:] == 1).all()

@@ -14,7 +14,10 @@ TEMPER = 0.8
 MAP_CHANNEL_POWER = -0.85
 SIGN_CHANNEL_POWER = -0.4
 SCATTER_PAIRS = 25  # The scatter on any number of pairs is worth that on this many.
-SLIGHT_SCATTER = 0.1
+DENSE_PAIRS = 250  # With more, the scatter counts for little.
+# With no walls about, a body has only this share of its scatter, and has to be found by its shadow.
+OPEN_AIR = 0.15
+OPEN_COST = 1.0
 SPARSE_PAIRS = 90  # With no more than this, a body's shadow often falls on no link.
 FULL_LINKS = 60  # A smaller mesh cannot give as much evidence, so less is asked of it.
 # Anything that affects one radio looks like a body beside it, where people seldom are.
@@ -98,10 +101,9 @@ class Evidence:
     def map(self, seen: Observation, others: Effect, brief: bool = False) -> Floats:
         """The log-likelihood of a person at each pixel, up to a constant.
 
-        ``brief`` leaves out the scatter if the mesh is so dense that it counts for little.
+        ``brief`` leaves out the scatter.
         """
         change, variance = self._remainder(seen, others)
-        brief = brief and seen.scatter_share < SLIGHT_SCATTER
         rows = len(SHADOW_KNOTS) + 1 if brief else None
         table = log_likelihood(change - self._means[:rows], variance + self._variances[:rows])
         table *= seen.weight * (TEMPER * len(change) ** MAP_CHANNEL_POWER)
@@ -122,17 +124,24 @@ class Evidence:
         if others is self._nobody:
             # One body disturbs most of a sparse mesh, which would pass for a stale background.
             variance = variance - seen.stale * seen.sparseness
-        disturbed = variance + person.variance
+        dimmed, disturbed = change - person.mean, variance + person.variance
+        diffuse, unscattered = variance + person.scatter, (1 - OPEN_AIR) * person.scatter
         louder = variance + (OTHERS_MARGIN - 1) * others.scatter
-        by_pair = log_likelihood(
-            np.array([change - person.mean, change, change, change, change]),
-            np.array([disturbed, disturbed, variance + person.scatter, variance, louder]),
-        )
+        hypotheses = [
+            (dimmed, disturbed),
+            (change, disturbed),
+            (change, diffuse),
+            (dimmed, disturbed - unscattered),
+            (change, diffuse - unscattered),
+            (change, variance),
+            (change, louder),
+        ]
+        by_pair = log_likelihood(*map(np.array, zip(*hypotheses, strict=True)))
         by_pair = np.einsum("kcp,cp->kp", by_pair, seen.weight)
-        present, _, diffuse, *absent = by_pair.sum(axis=1).tolist()
-        # On a few links, whether a shadow shows is much a matter of luck.
-        dimming = max(present - diffuse, -MISSING_SHADOW * seen.pairs)
-        fit = dimming + seen.scatter_share * (diffuse - max(absent))
+        body, _, scatter, open_body, open_scatter, *nobody = by_pair.sum(axis=1).tolist()
+        fit = _fit(body, scatter, max(nobody), seen)
+        if others is self._nobody and seen.pairs < DENSE_PAIRS:
+            fit = max(fit, _fit(open_body, open_scatter, max(nobody), seen) - OPEN_COST)
         shadow = self._grid.mesh.without_best_node(by_pair[0] - (by_pair[1] + by_pair[2]) / 2)
         match = 0.0
         if self._matcher:
@@ -149,6 +158,13 @@ class Evidence:
         if others is self._nobody:
             return seen.change, seen.variance
         return seen.change - others.mean, seen.variance + others.variance
+
+
+def _fit(body: float, scatter: float, nobody: float, seen: Observation) -> float:
+    """From the log-likelihoods of a body, of its scatter alone, and of nobody."""
+    # On a few links, whether a shadow shows is much a matter of luck.
+    dimming = max(body - scatter, -MISSING_SHADOW * seen.pairs)
+    return dimming + seen.scatter_share * (scatter - nobody)
 
 
 def _motion(seen: Observation, others: Effect, person: Effect) -> float:

@@ -11,7 +11,8 @@ import numpy as np
 from .background import Shelter
 from .body import Effect
 from .clock import Tick
-from .evidence import Observation, Signs
+from .evidence import DENSE_PAIRS, Observation, Signs
+from .mesh import Floats
 from .model import SiteModel
 from .tracks import Track
 
@@ -96,8 +97,9 @@ class Crowd:
 
     def follow(self, model: SiteModel, seen: Observation, tick: Tick, brief: bool) -> None:
         """Move each track, given where the others are."""
+        dense = seen.pairs >= DENSE_PAIRS
         for track in self.tracks:
-            evidence = model.evidence.map(seen, self.effect(model, but=track), brief)
+            evidence = model.evidence.map(seen, self.effect(model, but=track), brief and dense)
             track.advance(model.grid, evidence, tick)
             if tick.gap > UNPROVEN_SECONDS:  # The person may be long gone: one frame decides.
                 track.score = min(track.score, 1e-3)
@@ -128,10 +130,11 @@ class Crowd:
             self.proof = self.suspected = 0.0
             return self._shelter(model, [])
         others = self.effect(model)
-        evidence = model.evidence.map(seen, others)
-        place = model.grid.places[evidence.argmax()].tolist()
-        effect = model.effect_at(place)
-        signs = model.evidence.signs(seen, others, place, effect)
+        found = _candidate(model, seen, others, brief=False)
+        if not self.tracks and seen.pairs < DENSE_PAIRS:
+            by_shadow = _candidate(model, seen, others, brief=True)
+            found = max(found, by_shadow, key=lambda candidate: candidate[0].fit)
+        signs, place, effect, evidence = found
         if _close(place, self.tracks):
             signs = Signs(0, 0, 0, 0, 0)
         # Doubt elsewhere soon passes, but a suspect's own links have been kept from learning.
@@ -169,6 +172,16 @@ class Crowd:
         by_shadow = beyond - 1 if walkers else 4 * beyond
         by_scatter = (signs.fit - needed) / 3
         return max(by_shadow, min(by_scatter, signs.motion - MOTION, PROOF / 6))
+
+
+def _candidate(
+    model: SiteModel, seen: Observation, others: Effect, brief: bool
+) -> tuple[Signs, list[float], Effect, Floats]:
+    """The best place for one more person: its signs, itself, its effect, and the whole map."""
+    evidence = model.evidence.map(seen, others, brief)
+    place = model.grid.places[evidence.argmax()].tolist()
+    effect = model.effect_at(place)
+    return model.evidence.signs(seen, others, place, effect), place, effect, evidence
 
 
 def _close(place: list[float], tracks: list[Track], gap: float = COMPANY_GAP) -> bool:
