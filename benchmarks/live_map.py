@@ -28,7 +28,8 @@ print(start_up_link(None))
 """
 COUNT_DRAWS = """() => {
     window.draws = 0;
-    new MutationObserver(() => draws++).observe(document.querySelector(".map-links"), { childList: true });
+    const links = document.querySelector(".map-links");
+    new MutationObserver(() => draws++).observe(links, { childList: true });
 }"""
 
 
@@ -52,7 +53,8 @@ def watch(page, seconds):
         print(
             f"{spent['draws'] / spent['Timestamp']:7.1f}"
             f"{1000 * spent['TaskDuration'] / max(spent['draws'], 1):12.1f}"
-            f"{kept['JSHeapUsedSize'] / 1e6:9.2f}{kept['Nodes']:11.0f}{kept['JSEventListeners']:11.0f}"
+            f"{kept['JSHeapUsedSize'] / 1e6:9.2f}{kept['Nodes']:11.0f}"
+            f"{kept['JSEventListeners']:11.0f}"
         )
 
 

@@ -132,6 +132,25 @@ def test_history_is_scrubbed_played_and_exported(visit, began):
     assert ",occupied,1," in download.value.path().read_text()
 
 
+def test_the_timeline_is_clicked_and_dragged(visit, began):
+    page = visit("viewer", f"{HISTORY}?start={began}&end={began + 120}")
+    expect(page.locator(".timeline .occupied")).to_be_visible()
+    box = page.locator(".timeline").bounding_box()
+
+    def at(seconds):
+        return box["x"] + box["width"] * seconds / 120, box["y"] + 40
+
+    page.mouse.click(*at(35))
+    assert math.dist(person_on(page), (4.5, 4.5)) < 0.5
+    page.mouse.move(*at(110))
+    page.mouse.down()
+    page.mouse.move(*at(90))
+    page.mouse.up()
+    zoomed = page.evaluate("history.state")
+    assert [zoomed["start"] - began, zoomed["end"] - began] == pytest.approx([90, 110], abs=1.5)
+    expect(page.locator(".zone-times progress").last).to_have_attribute("value", "0")
+
+
 def test_the_stretch_is_typed_on_the_sites_clock(visit):
     page = visit("viewer", f"{HISTORY}?start=1700000000&end=1700003600", timezone_id="UTC")
     start, end = page.get_by_label("From"), page.get_by_label("To", exact=True)

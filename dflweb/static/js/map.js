@@ -112,8 +112,8 @@ export class SiteMap {
     if (health === this.#health) return;
     this.#health = health;
     this.markNodes(({ id }) => {
-      if (silent.includes(id)) return { tone: "danger", label: "silent" };
-      return shifted.includes(id) ? { tone: "warn", label: "moved?" } : null;
+      if (silent.includes(id)) return { tone: "danger", title: `Node ${id} is silent` };
+      return shifted.includes(id) ? { tone: "warn", title: `Node ${id} has perhaps been moved` } : null;
     });
   }
 

@@ -27,7 +27,7 @@ export function postButton(classes, path, ...label) {
 
 /** The time left until `deadline`, kept up to date. */
 export const countdown = (deadline) =>
-  el("span", { "data-deadline": deadline, role: "timer" }, duration(deadline - feed.now()));
+  el("span", { class: "nowrap", "data-deadline": deadline, role: "timer" }, duration(deadline - feed.now()));
 
 const banner = (tone, iconName, heading, text, ...buttons) =>
   el("div", { class: `alarm-banner ${tone}` }, icon(iconName), el("div", {}, el("strong", {}, heading), " ", text), ...buttons);
@@ -45,7 +45,7 @@ function silence() {
 }
 
 function alarmBanner({ state, deadline, incident, ringing, quiet }) {
-  const disarm = canOperate && state !== "disarmed" && postButton("ghost", "disarm/", "Disarm");
+  const disarm = canOperate && state !== "disarmed" && postButton("", "disarm/", "Disarm");
   if (state === "pending" && !ringing) {
     return banner("calm", "clock", "Somebody entered", ["The alarm rings in ", countdown(deadline), "."], disarm);
   }
