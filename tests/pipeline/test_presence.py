@@ -73,14 +73,14 @@ def test_a_changed_site_is_nobody_and_is_learnt(name, change):
 
 
 def test_furniture_that_a_visitor_moved_is_given_up():
-    scene = replace(preset("room"), rate=1)
+    scene = replace(preset("room", seed=1), rate=1)
     door, spot = scene.cells[0], scene.cells[17]
     visit = along(route([door, spot, door], speed=0.4, start=5))
     radios = Simulator(scene)
     before = radios.record(14, visit)
-    radios.move_furniture(spot, size=1)
+    radios.move_furniture(spot, size=0.5)
     seen = counts(run(unsurveyed(scene), concatenate([before, radios.record(400, visit, 14)])))
-    assert seen[10:22].all()
+    assert seen[10:100].all()  # At first it cannot be told from the visitor keeping still.
     assert not seen[-50:].any()
 
 

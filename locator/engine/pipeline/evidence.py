@@ -141,7 +141,9 @@ class Evidence:
         body, _, scatter, open_body, open_scatter, *nobody = by_pair.sum(axis=1).tolist()
         fit = _fit(body, scatter, max(nobody), seen)
         if others is self._nobody and seen.pairs < DENSE_PAIRS:
-            fit = max(fit, _fit(open_body, open_scatter, max(nobody), seen) - OPEN_COST)
+            # At least half of this has to be shadow, or any faint change would pass for a body.
+            open_fit = _fit(open_body, open_scatter, max(nobody), seen) - OPEN_COST
+            fit = max(fit, min(open_fit, 2 * (open_body - open_scatter) - OPEN_COST))
         shadow = self._grid.mesh.without_best_node(by_pair[0] - (by_pair[1] + by_pair[2]) / 2)
         match = 0.0
         if self._matcher:
