@@ -65,12 +65,7 @@ def _guide(site: Site, last: Capture | None) -> dict[str, Any]:
         "cells": [asdict(cell) for cell in cells],
         "done": sum(cell.state == "done" for cell in cells),
         "next": following and following.number,
-        "route": _route(site, last),
+        "route": guide.suggested_route(site.layout) if site.layout else [],
+        # The route of a walk that went wrong may have been edited, so it is offered again.
+        "retry": last.points if last and last.state != Capture.State.DONE else None,
     }
-
-
-def _route(site: Site, last: Capture | None) -> list[list[float]]:
-    """A route that was not walked to its end is offered again, as it may have been edited."""
-    if last and last.kind == Trial.Kind.WALK and last.state != Capture.State.DONE:
-        return last.points
-    return guide.suggested_route(site.layout) if site.layout else []

@@ -58,6 +58,7 @@ def press(page, name):
 
 def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
+    page.wait_for_load_state()  # Buttons show before their scripts have run.
 
 
 def create_account_and_site(page, link):
@@ -154,7 +155,7 @@ def test_from_an_empty_room_to_an_acknowledged_intrusion(stack, new_page, tmp_pa
         yard.people = []
 
         follow(page, "Incidents")
-        page.get_by_role("link", name="Intrusion", exact=True).first.click()
+        follow(page, "Intrusion")
         expect(page.locator("#incident-facts")).to_contain_text(re.compile("Acknowledged.*by ann"))
         press(page, "Play")
         expect_person_at(page, INSIDE_THE_ZONE)

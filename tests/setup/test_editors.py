@@ -134,6 +134,10 @@ def test_a_floor_plan_is_scaled_and_a_zone_is_drawn_on_it(server, visit):
 def test_a_walk_on_a_phone_outlasts_a_reload(server, visit):
     wait_until(lambda: server.rest.get("sites/yard/state/").json()["status"] == "live")
     page = visit("yard/calibration/walk/", **PHONE)
+    press(page, "Clear")
+    press(page, "Start the walk")
+    refused(page, "at least two different waypoints")
+    press(page, "Suggest one")
     press(page, "Start the walk")
     press(page, "I am at waypoint 1")
     expect(page.get_by_role("button", name="I am at waypoint 2")).to_be_in_viewport()

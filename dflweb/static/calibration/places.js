@@ -32,7 +32,8 @@ function standing(map, guide, ui, isIdle) {
 }
 
 function walk(map, guide, ui, isIdle) {
-  const route = guide.route.map(([x, y]) => ({ x, y }));
+  const placesOf = (pairs) => pairs.map(([x, y]) => ({ x, y }));
+  const route = placesOf(guide.retry ?? guide.route);
   const line = map.overlay.appendChild(svg("polyline", { class: "map-line route" }));
   const points = () => (isIdle() ? route : []);
   const trace = () => set(line, { points: points().map(({ x, y }) => map.toPixels(x, y)).join(" ") });
@@ -48,6 +49,7 @@ function walk(map, guide, ui, isIdle) {
   map.element.classList.add("editing");
   onMapClick(map, (place) => isIdle() && splice(route.length, 0, place));
   onPress(ui.shorten, () => splice(-1, 1));
+  onPress(ui.suggest, () => splice(0, route.length, ...placesOf(guide.route)));
   onPress(ui.clear, () => splice(0));
   return () => route.map(({ x, y }) => [x, y]);
 }
