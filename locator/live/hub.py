@@ -59,7 +59,7 @@ class Watcher:
     revoked: bool = False
     unsent: dict[str, str] = field(default_factory=dict)
     ready: asyncio.Event = field(default_factory=asyncio.Event)
-    _shown: Update | None = None
+    shown: Update | None = None
 
     def offer(self, kind: str, text: str) -> None:
         self.unsent[kind] = text
@@ -67,11 +67,11 @@ class Watcher:
 
     def offer_state(self, update: Update) -> None:
         """States come by several routes; only one that is newer than the last goes on."""
-        if (shown := self._shown) is not None:
+        if (shown := self.shown) is not None:
             new, old = (update.frames, update.revision), (shown.frames, shown.revision)
             if new < old or (new == old and update.status == shown.status):
                 return
-        self._shown = update
+        self.shown = update
         self.offer("state", (self.wants_view and update.text_with_view) or update.text)
 
     def revoke(self) -> None:

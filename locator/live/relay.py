@@ -5,7 +5,9 @@ all of a process's sockets serve them, with or without Redis.
 """
 
 import time
+from collections.abc import Iterable
 from datetime import timedelta
+from typing import NamedTuple
 
 from channels.db import database_sync_to_async
 from django.contrib.sessions.models import Session
@@ -17,11 +19,31 @@ from sites.models import ApiToken, Membership, Site, User
 from sites.rest.json import dumps
 
 from .hub import Update, Watcher, hub
-from .state import describe
+from .state import Status, describe, patience
 
 PERIOD = 0.5
 VIEW_LEASE = 30.0  # Seconds for which one request for pictures holds.
 JOBS_LOOKBACK = timedelta(seconds=5)
+
+
+class Standing(NamedTuple):
+    """Enough of a site's state to tell whether a socket has it. None: it has had no gateway."""
+
+    revision: int
+    frames: int | None
+    time: float | None
+    interval: float | None
+    viewed_until: float | None
+
+    def is_news_to(self, shown: Update | None, now: float) -> bool:
+        if shown is None or (self.frames or 0, self.revision) > (shown.frames, shown.revision):
+            return True
+        if self.time is None or shown.status == Status.OFFLINE:
+            return False
+        return now > self.time + patience(self.interval or 0)
+
+
+STANDING = ["pk", "revision", *(f"live__{name}" for name in Standing._fields[1:])]
 
 
 class Relay:
@@ -45,15 +67,22 @@ class Relay:
         self, watchers: list[Watcher]
     ) -> tuple[list[Watcher], list[Update], list[tuple[int, int, str]]]:
         site_ids = {watcher.site_id for watcher in watchers}
-        sites = Site.objects.filter(pk__in=site_ids).select_related("live").order_by()
-        states = [getattr(site, "live", None) or LiveState(site=site) for site in sites]
-        viewed = {watcher.site_id for watcher in watchers if watcher.wants_view}
-        renew_before = time.time() + VIEW_LEASE / 2
-        if due := [s.pk for s in states if s.pk in viewed and s.viewed_until < renew_before]:
-            request_views(due)
-        updates = [Update.of(live.pk, describe(live)) for live in states]
-        existing = {live.pk for live in states}
-        return _without_access(watchers, existing), updates, self._changed_jobs(site_ids)
+        now = time.time()
+        rows = Site.objects.filter(pk__in=site_ids).order_by().values_list(*STANDING)
+        standings = {row[0]: Standing(*row[1:]) for row in rows}
+        outdated, viewed = set(), set()
+        for watcher in watchers:
+            if standing := standings.get(watcher.site_id):
+                if standing.is_news_to(watcher.shown, now):
+                    outdated.add(watcher.site_id)
+                if watcher.wants_view and (standing.viewed_until or now) < now + VIEW_LEASE / 2:
+                    viewed.add(watcher.site_id)
+        request_views(viewed)
+        updates = [
+            Update.of(site.pk, describe(getattr(site, "live", None) or LiveState(site=site)))
+            for site in Site.objects.filter(pk__in=outdated).select_related("live").order_by()
+        ]
+        return _without_access(watchers, set(standings)), updates, self._changed_jobs(site_ids)
 
     def _changed_jobs(self, site_ids: set[int]) -> list[tuple[int, int, str]]:
         recent = Job.objects.filter(updated__gt=timezone.now() - JOBS_LOOKBACK, parent=None)
@@ -67,7 +96,7 @@ class Relay:
         return changed
 
 
-def request_views(site_ids: list[int]) -> None:
+def request_views(site_ids: Iterable[int]) -> None:
     """Ask whichever process takes these sites' frames to draw their pictures for a while."""
     for site_id in site_ids:
         LiveState.objects.filter(pk=site_id).update(viewed_until=time.time() + VIEW_LEASE)

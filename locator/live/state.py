@@ -38,11 +38,14 @@ def locked_state(site: Site) -> LiveState:
     return live_state(site)
 
 
+def patience(interval: float) -> float:
+    """Seconds to wait for a frame from a source that has lately taken ``interval`` for one."""
+    return max(OFFLINE_AFTER, OFFLINE_INTERVALS * interval)
+
+
 def offline_at(live: LiveState) -> float | None:
     """When the site counts as offline, unless another frame comes first."""
-    if live.time is None:
-        return None
-    return live.time + max(OFFLINE_AFTER, OFFLINE_INTERVALS * live.interval)
+    return None if live.time is None else live.time + patience(live.interval)
 
 
 def status_of(live: LiveState, now: float) -> Status:
