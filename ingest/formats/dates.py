@@ -31,7 +31,7 @@ def unix_seconds(text: str) -> float | None:
         zone = (spelt["zone"] or "").upper().replace("UTC", "Z")
         with suppress(ValueError):
             moment = datetime.fromisoformat(f"{day}T{hour:02}{spelt['rest']}{zone}")
-    return moment and moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
 
 
 @lru_cache(maxsize=64)
