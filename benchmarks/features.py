@@ -110,7 +110,8 @@ def writes(stack, made, scale, recording):
     as_json = {"content": body, "headers": {"Content-Type": "application/json"}}
     file = encode("rows", recording)
     sweep = {"methods": ["auto"], "snr": [-5], "repeats": 3 * scale}
-    with connect(stack.socket_url("yard"), additional_headers=api.headers.items()) as socket:
+    bearer = {"Authorization": api.headers["Authorization"]}
+    with connect(stack.socket_url("yard"), additional_headers=bearer) as socket:
         delay = statistics.median(to_socket() for _ in range(9))
     return {
         ("A frame, from gateway to socket", "socket"): delay,
