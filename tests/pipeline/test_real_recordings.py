@@ -1,7 +1,7 @@
 """The pipeline's promises, on the public recordings."""
 
 from dataclasses import replace
-from itertools import permutations
+from itertools import compress, permutations
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from locator.engine.frames import NOT_HEARD, Recording, concatenate, to_dbm
 from locator.engine.pipeline import calibrate
 from locator.engine.pipeline.scoring import score_walk
 from locator.engine.pipeline.vacant import mean_level
+from locator.engine.survey import positions_along
 from tests.support.walks import (
     FOOT,
     counts,
@@ -54,6 +55,15 @@ def test_a_walk_sharpens_the_route(datasets):
     result = score(with_trials(folder, [*site(folder).trials, even]), [odd])
     assert result.rmse <= 0.25
     assert result.reported >= 0.98
+
+
+def test_a_walk_does_not_pull_people_off_the_next_lane(datasets):
+    folder = datasets / "basement"
+    (walk,) = walks(folder)
+    x = positions_along(walk.path, walk.recording.times)[:, 0]
+    learnt = replace(walk, recording=walk.recording[x < 6.3])
+    results = run(with_trials(folder, [*site(folder).trials, learnt]), walk.recording)
+    assert score_walk(list(compress(results, x > 6.9)), walk.path).rmse < 0.6
 
 
 def test_somebody_already_inside_is_found(datasets):

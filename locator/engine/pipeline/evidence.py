@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from .body import Body, Effect, log_likelihood
 from .fingerprints import Fingerprints, Matcher
@@ -94,8 +95,7 @@ class Evidence:
         scatter = body.effect(SCATTER_KNOTS[:, None, None]).scatter
         self._means = np.concatenate([near.mean, np.zeros_like(scatter)])
         self._variances = np.concatenate([near.variance - near.scatter + scatter[0], scatter])
-        offsets = grid.places[:, None] - grid.mesh.positions
-        to_node = np.linalg.norm(offsets, axis=2).min(axis=1).reshape(grid.shape)
+        to_node = cdist(grid.places, grid.mesh.positions).min(axis=1).reshape(grid.shape)
         self._prior = (NODE_ODDS * np.exp(-to_node / NODE_REACH)).astype(np.float32)
 
     def map(self, seen: Observation, others: Effect, brief: bool = False) -> Floats:

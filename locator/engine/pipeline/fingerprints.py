@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from ..survey import Survey, Trial, positions_along
 from .body import Body
@@ -14,11 +15,15 @@ from .mesh import Floats, Mesh, fold
 from .vacant import latest, mean_level, most_frames, readings
 
 SPACING = 0.16  # Metres between the fingerprints of a walk, and the width of what each averages.
+# On the way back the body is turned, and a late tap errs the other way. So prints of opposite
+# headings are kept apart, as if by twice this many metres.
+HEADING = 0.12
+NEIGHBOURS = 4  # The nearest prints, of which the best match speaks for a pixel.
 MOST_PRINTS = 600
 MOST_WALK_FRAMES = 5000
 REACH = 0.2  # Metres from its place over which a fingerprint says something.
-COMPRESSION = 0.7
-FREEDOM = 3.5  # Times the root of the number of links.
+COMPRESSION = 0.5
+FREEDOM = 4.0  # Times the root of the number of links.
 # The log-odds, for each degree of freedom, below which a match does not draw a person to the print.
 # People keep to the routes that were walked, but they seldom keep to the cells of a survey.
 WEAK_ON_ROUTE, WEAK_AT_CELL = 0.01, 0.13
@@ -42,11 +47,18 @@ class Fingerprints:
 
 
 class Sample(NamedTuple):
-    """(K, 2) places, and the mean (K, C, 2, P) readings there in dBm, or NaN."""
+    """(K, 4) poses, and the mean (K, C, 2, P) readings there in dBm, or NaN.
 
-    places: NDArray[np.float64]
+    A pose is a place and then a heading, of the length ``HEADING`` or, for standing, 0.
+    """
+
+    poses: NDArray[np.float64]
     rss: Floats
     weak: float
+
+    @property
+    def places(self) -> NDArray[np.float64]:
+        return self.poses[:, :2]
 
 
 class Matcher:
@@ -55,10 +67,10 @@ class Matcher:
     def __init__(self, prints: Fingerprints, grid: Grid, body: Body) -> None:
         self._vectors, self._weak, self._body = prints.vectors, prints.weak, body
         self._energies = (prints.vectors**2).sum(axis=1) + 1e-6
-        distances = np.hypot(*(grid.places.T[:, :, None] - prints.places.T[:, None]))
-        distances = distances.reshape(*grid.shape, -1)
-        self._nearest = distances.argmin(axis=2)
-        beyond = np.minimum(distances.min(axis=2) / max(REACH, grid.pixel), 10)
+        apart = cdist(prints.places, grid.places).reshape(-1, *grid.shape)
+        self._nearest = apart.argsort(axis=0)[:NEIGHBOURS].copy()
+        apart = np.take_along_axis(apart, self._nearest, axis=0)
+        beyond = np.minimum(apart / max(REACH, grid.pixel), 10)
         self._falloff = np.exp(-0.5 * beyond**2).astype(np.float32)
 
     def map(self, change: Floats, pairs: float) -> Floats:
@@ -69,11 +81,13 @@ class Matcher:
         """
         odds, freedom = self._odds(change, pairs)
         elsewhere = np.minimum(self._weak * freedom, odds.max())
-        return (odds - elsewhere).take(self._nearest) * self._falloff
+        best = (odds.take(self._nearest) * self._falloff).max(axis=0)
+        return best - elsewhere.take(self._nearest[0]) * self._falloff[0]
 
     def match(self, change: Floats, pairs: float, pixel: tuple[int, int]) -> float:
         """The log-odds that the change is like the print of one pixel."""
-        return float(self._odds(change, pairs)[0][self._nearest[pixel]] * self._falloff[pixel])
+        odds = self._odds(change, pairs)[0]
+        return float((odds[self._nearest[:, *pixel]] * self._falloff[:, *pixel]).max())
 
     def _odds(self, change: Floats, pairs: float) -> tuple[Floats, float]:
         vector = _compressed(change, self._body)
@@ -93,7 +107,7 @@ def standing_sample(survey: Survey, mesh: Mesh) -> Sample:
     for trial in survey.of_kind("standing"):
         means[trial.position].append(mean_level(readings(mesh, latest(trial.recording))))
     rss = np.array([mean_level(np.array(at_cell)) for at_cell in means.values()])
-    return Sample(survey.cells, rss, WEAK_AT_CELL)
+    return Sample(np.pad(survey.cells, ((0, 0), (0, 2))), rss, WEAK_AT_CELL)
 
 
 def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
@@ -103,13 +117,14 @@ def walk_sample(trial: Trial, mesh: Mesh) -> Sample:
     on_path = np.flatnonzero(~np.isnan(visited[:, 0]))
     on_path = on_path[:: len(on_path) // min(most_frames(trial.recording), MOST_WALK_FRAMES) + 1]
     visited, rss = visited[on_path], readings(mesh, trial.recording[on_path])
-    places, spacing = _thin(visited)
-    distances = np.hypot(*(places.T[:, :, None] - visited.T[:, None]))
-    weights = np.exp(-0.5 * np.minimum(distances / spacing, 8) ** 2).astype(np.float32)
+    steps = np.diff(visited, axis=0, prepend=visited[:1])
+    visited = np.hstack([visited, HEADING * steps / (np.hypot(*steps.T)[:, None] + 1e-9)])
+    poses, spacing = _thin(visited)
+    weights = np.exp(-0.5 * np.minimum(cdist(poses, visited) / spacing, 8) ** 2, dtype="f")
     heard = np.tensordot(weights, ~np.isnan(rss), 1)
     totals = np.tensordot(weights, np.nan_to_num(rss), 1)
     means = totals / np.where(heard > 0.01, heard, np.nan)
-    return Sample(places, means.astype(np.float32), WEAK_ON_ROUTE)
+    return Sample(poses, means.astype(np.float32), WEAK_ON_ROUTE)
 
 
 def background_of(sample: Sample, levels: Floats, mesh: Mesh, body: Body) -> Floats:
@@ -135,12 +150,12 @@ def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
     if not changes:
         none = np.empty((0, body.sensitivity.size), np.float32)
         return Fingerprints(np.empty((0, 2)), none, none[:, 0])
-    visited = np.concatenate([sample.places for sample in changes])
+    visited = np.concatenate([sample.poses for sample in changes])
     directed = np.concatenate([sample.rss for sample in changes])
     vectors = _compressed(fold(directed, ~np.isnan(directed))[0], body)
     # Trials that pass the same place share one print.
-    places, _ = _thin(visited)
-    nearest = np.hypot(*(visited.T[:, :, None] - places.T[:, None])).argmin(axis=1)
+    poses, _ = _thin(visited)
+    places, nearest = poses[:, :2], cdist(visited, poses).argmin(axis=1)
     merged = np.zeros((len(places), vectors.shape[1]), np.float32)
     np.add.at(merged, nearest, vectors)
     weak = np.full(len(places), np.inf, np.float32)
@@ -149,7 +164,7 @@ def fingerprints_of(changes: list[Sample], body: Body) -> Fingerprints:
 
 
 def _thin(visited: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
-    """One of the places in each square, and the side of the squares."""
+    """One of the poses in each cube, and the side of the cubes."""
     spacing = SPACING
     while len(kept := np.unique(visited // spacing, axis=0, return_index=True)[1]) > MOST_PRINTS:
         spacing *= 1.2

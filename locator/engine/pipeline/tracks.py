@@ -20,7 +20,7 @@ COURSE_SECONDS = 1.5
 NARROWEST = 0.35  # Pixels.
 WIDTH_STEPS = 5
 JUMP = 1e-5  # The chance in a frame that the person is somewhere else altogether.
-VELOCITY_SECONDS = 0.6
+VELOCITY_SECONDS, VELOCITY_FRAMES = 0.6, 3  # Velocity is averaged over the longer of these.
 FASTEST = 2.0  # Metres a second; a track that moves faster has only corrected itself.
 LATENCY = 0.7  # A frame's readings are about this share of a round old.
 MOST_LATENCY = 0.15
@@ -35,11 +35,9 @@ class Track:
     """``belief`` is (rows, columns) and sums to 1. Places are (x, y) in metres.
 
     ``place`` is the belief's mean; ``velocity`` and ``course`` are its movement over a short and a
-    longer time.
-
-    ``rested`` the seconds spent near ``anchor``, and ``unbroken``
-    the seconds since the track last leapt. ``score`` and the fields from ``striding`` on are kept
-    by the rules of presence.
+    longer time. ``rested`` is the seconds spent near ``anchor``, and ``unbroken`` the seconds since
+    the track last leapt. ``score`` and the fields from ``striding`` on are kept by the rules of
+    presence.
     """
 
     id: int
@@ -95,7 +93,8 @@ class Track:
 
         steps = zip(self.place, before, strict=True)
         moving = [min(max((now - then) / seconds, -FASTEST), FASTEST) for now, then in steps]
-        self.velocity = _towards(self.velocity, moving, seconds / VELOCITY_SECONDS)
+        share = min(seconds / VELOCITY_SECONDS, 1 / VELOCITY_FRAMES)
+        self.velocity = _towards(self.velocity, moving, share)
         self.course = _towards(self.course, moving, seconds / COURSE_SECONDS)
         self.rested += tick.seconds
         self.unbroken += tick.seconds
