@@ -9,8 +9,7 @@ from sites.audit import Actor
 from sites.models import Site
 from sites.rest.errors import first_message
 
-from . import schedule
-from .control import SCHEDULE, controlling
+from .control import controlling
 from .serializers import ArmingSettingsSerializer
 
 
@@ -40,15 +39,12 @@ def configure(site: Site, *, actor: Actor, **settings: Any) -> Panel:
     if not checked.is_valid():
         raise InputError(first_message(checked.errors))
     with controlling(site) as control:
-        panel, now = control.panel, control.now
-        covered = schedule.covers(panel.schedule, site.tzinfo, now)
+        panel = control.panel
         changed = {k: v for k, v in checked.validated_data.items() if getattr(panel, k) != v}
-        for name, value in changed.items():
-            setattr(panel, name, value)
         if changed:
             detail = ", ".join(f"{name}: {value}" for name, value in changed.items())
             audit.record(site, actor, "arming.changed", detail)
-        control.plan(now)
-        if not covered and schedule.covers(panel.schedule, site.tzinfo, now):
-            control.arm(SCHEDULE, now)
+        panel.exit_delay = changed.get("exit_delay", panel.exit_delay)
+        panel.entry_delay = changed.get("entry_delay", panel.entry_delay)
+        control.replan(changed.get("schedule", panel.schedule))
     return panel

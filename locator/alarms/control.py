@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 
@@ -17,10 +18,11 @@ from . import schedule
 from .events import announce_arming
 from .ledger import Ledger
 from .summary import describe_panel
-from .visits import BACKLOG, LIVE, Visit, finding_of
+from .visits import BACKLOG, LIVE, OFFLINE, Visit, finding_of
 
 State = Panel.State
 SCHEDULE = "schedule"
+BLINDING = (Incident.Cause.DEAF, Incident.Cause.DICTIONARY)
 
 
 def panel_of(site: Site) -> Panel:
@@ -82,14 +84,18 @@ class Control:
                 self.arm(SCHEDULE, due)
             elif not panel.hold:
                 self.disarm(SCHEDULE, due)
-            self.plan(due)
+            self._plan(due)
         if panel.time_zone != self.site.time_zone:
-            self.plan(self.now)
+            self.replan(panel.schedule)
 
-    def plan(self, after: float) -> None:
-        edge = schedule.next_edge(self.panel.schedule, self.site.tzinfo, after)
-        self.panel.next_edge, self.panel.next_arms = edge or (None, False)
-        self.panel.time_zone = self.site.time_zone
+    def replan(self, periods: schedule.Schedule) -> None:
+        """Follow a new schedule or time zone. One that newly covers the present arms the site."""
+        panel = self.panel
+        covered = schedule.covers(panel.schedule, ZoneInfo(panel.time_zone or "UTC"), self.now)
+        panel.schedule = periods
+        self._plan(self.now)
+        if not covered and schedule.covers(periods, self.site.tzinfo, self.now):
+            self.arm(SCHEDULE, self.now)
 
     def enter(self, lane: str, visit: Visit, disarmed: float) -> None:
         """Act on a new visit. The arming under which it began ended at ``disarmed``, if ever."""
@@ -113,9 +119,18 @@ class Control:
         if visit is None or self.awaits(visit):
             return
         del self.live.rules[lane]["visit"]
-        if visit["incident"] and not visit["excused"]:
-            finish = self.ledger.end if lane == LIVE else self.ledger.extend
-            finish(visit["incident"], visit["last"])
+        if lane == BACKLOG:
+            self.extend(visit)
+        elif visit["incident"] and not visit["excused"]:
+            self.ledger.end(visit["incident"], visit["last"])
+
+    def extend(self, visit: Visit) -> None:
+        """Make the incident of a backlog's visit last as long, though the live rules may end it."""
+        if visit["incident"]:
+            self.ledger.extend(visit["incident"], visit["last"])
+            present = self.visits().get(LIVE)
+            if present and present["incident"] == visit["incident"]:
+                present["last"] = max(present["last"], visit["last"])
 
     def handled(self, incident: Incident) -> None:
         """Somebody has acknowledged or closed an incident."""
@@ -135,11 +150,27 @@ class Control:
         memories = {lane: self.live.rules.get(lane, {}) for lane in (LIVE, BACKLOG)}
         return {lane: memory["visit"] for lane, memory in memories.items() if "visit" in memory}
 
+    def _plan(self, after: float) -> None:
+        edge = schedule.next_edge(self.panel.schedule, self.site.tzinfo, after)
+        self.panel.next_edge, self.panel.next_arms = edge or (None, False)
+        self.panel.time_zone = self.site.time_zone
+
     def _change(self, state: Panel.State, when: float) -> None:
         panel = self.panel
         panel.state, panel.since, panel.deadline = state, when, None
         ArmingChange.objects.create(site=self.site, time=when, state=state, by=panel.by)
         announce_arming(self.site, panel, when)
+        if state == State.ARMED:
+            self._recall_blindness(when)
+
+    def _recall_blindness(self, when: float) -> None:
+        """Have the rules report again that the site cannot see, if somebody has closed that."""
+        rules = self.live.rules
+        faults = rules.get(LIVE, {}).get("faults", {})
+        unresolved = self.site.incidents.filter(status__in=Incident.UNRESOLVED)
+        for known, key in [(rules, OFFLINE), *((faults, cause) for cause in BLINDING)]:
+            if key in known and not unresolved.filter(pk=known[key]).exists():
+                self.ledger.end(known.pop(key), when)
 
     def _end_delay(self, when: float) -> None:
         if self.panel.state == State.ARMING:
@@ -149,8 +180,6 @@ class Control:
         self.panel.state, self.panel.deadline = State.ARMED, None
         for lane, visit in waiting:
             self._raise_alarm(lane, visit)
-        if "offline" in self.live.rules:
-            self.end_visit(LIVE)
 
     def _raise_alarm(self, lane: str, visit: Visit) -> None:
         incident = self.ledger.report(finding_of(visit, lane), not_before=visit["period"])

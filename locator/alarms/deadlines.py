@@ -14,7 +14,7 @@ from sites.models import Site
 from .control import Control, controlling
 from .incidents import change_status
 from .ledger import FAULT_GAP, Finding
-from .visits import LIVE
+from .visits import OFFLINE
 
 logger = logging.getLogger(__name__)
 
@@ -83,17 +83,16 @@ def _gone_quiet(now: float) -> set[int]:
     quiet = Site.objects.filter(
         (stopped & (armed | Q(live__dictionary__isnull=False))) | (never_began & armed)
     )
-    unreported = quiet.exclude(live__rules__has_key="offline")
+    unreported = quiet.exclude(live__rules__has_key=OFFLINE)
     return set(unreported.order_by().values_list("pk", flat=True))
 
 
 def _note_offline(control: Control) -> None:
     live, panel = control.live, control.panel
-    if "offline" in live.rules or not (panel.guarding or (live.dictionary_id and live.time)):
+    if OFFLINE in live.rules or not (panel.guarding or (live.dictionary_id and live.time)):
         return
     start = live.time or panel.since or 0
     if control.now > (offline_at(live) or start + OFFLINE_AFTER) + OFFLINE_GRACE:
-        control.end_visit(LIVE)
         simulated = control.site.simulated or live.latest.get("simulated", False)
         finding = Finding(Incident.Cause.OFFLINE.value, start, simulated=simulated)
-        live.rules["offline"] = control.ledger.report(finding).pk
+        live.rules[OFFLINE] = control.ledger.report(finding).pk

@@ -36,6 +36,7 @@ def handle(incident: Incident, status: str, *, actor: Actor, note: str = "") -> 
         if note:
             incident.note = f"{incident.note}\n{actor}: {note}".lstrip()
             incident.save(update_fields=["note"])
+            audit.record(incident.site, actor, "incident.noted", incident)
         if incident.status != status:
             change_status(control, incident, status, actor)
     return incident

@@ -15,7 +15,7 @@ Cause, Kind = Incident.Cause, Incident.Kind
 
 KINDS = {Cause.PERSON.value: Kind.INTRUSION, Cause.LINKS_LOST.value: Kind.TAMPER}
 VISIT_GAP = 30.0  # Seconds. Somebody who is back sooner is on the same visit.
-FAULT_GAP = 300.0  # A fault that is back sooner is the same fault.
+FAULT_GAP = 300.0  # A fault or tampering that is back sooner is the same one.
 TOGETHER = 60.0  # Nodes that fail within this time of the first share its incident.
 
 
@@ -71,13 +71,14 @@ class Ledger:
             return
         incident.end = max(time, incident.start)
         incident.save(update_fields=["end"])
-        announce_incident(self.site, incident, "ended", incident.end)
+        if incident.kind == Kind.INTRUSION:  # The others may yet return, and say nothing if so.
+            announce_incident(self.site, incident, "ended", incident.end)
 
     def summarise(self) -> None:
         self.live.alarm.update(describe_incidents(self.site.pk))
 
     def _recurring(self, finding: Finding, kind: str, not_before: float) -> Incident | None:
-        gap = FAULT_GAP if kind == Kind.FAULT else VISIT_GAP
+        gap = VISIT_GAP if kind == Kind.INTRUSION else FAULT_GAP
         near = self.site.incidents.filter(
             Q(end=None) | Q(end__gte=finding.start - gap),
             status__in=Incident.UNRESOLVED,

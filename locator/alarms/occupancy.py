@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from locator.engine.results import Target
+from locator.models.live import describe_zone
 from sites.models import Zone
 from sites.zones import geometry
 
@@ -95,10 +96,7 @@ class Floor:
 
         return {
             "people": people(SITE),
-            "zones": [
-                {"id": zone.pk, "name": zone.name, "kind": zone.kind, "people": people(key)}
-                for key, zone in self.zones.items()
-            ],
+            "zones": [describe_zone(zone, people(key)) for key, zone in self.zones.items()],
             "ignored": [
                 int(id_) for id_, keys in memory.get("inside", {}).items() if SITE not in keys
             ],

@@ -1,8 +1,8 @@
 """The weekly schedule: periods such as ``{"days": [0, 1], "arm": "18:00", "disarm": "07:00"}``.
 
 A period begins on each of its days (0 is Monday) and ends at the next ``disarm`` time, by the
-site's wall clock. A time that summer time skips comes an hour later; one that it repeats counts
-the first time. Times passed in and out are Unix seconds.
+site's wall clock. A time that summer time skips comes as the clocks change; one that it repeats
+counts the first time. Times passed in and out are Unix seconds.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 Schedule = Sequence[dict[str, Any]]
-DAY = timedelta(days=1)
+DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)
 
 
 class Edge(NamedTuple):
@@ -35,7 +35,10 @@ def _spans(schedule: Schedule, zone: ZoneInfo, near: float) -> list[tuple[float,
     """The periods that begin from yesterday to two weeks on: a week's may be skipped whole."""
 
     def at(day: date, clock: str) -> float:
-        return datetime.combine(day, time.fromisoformat(clock), zone).timestamp()
+        wall = datetime.combine(day, time.fromisoformat(clock), zone)
+        while wall.timestamp() > wall.replace(fold=1).timestamp():  # Only if it is skipped.
+            wall += MINUTE
+        return wall.timestamp()
 
     today = datetime.fromtimestamp(near, zone).date()
     spans = [

@@ -7,6 +7,8 @@ from rest_framework import serializers
 from locator.models.alarms import Incident, Panel
 from sites.models import Zone
 
+from .summary import HEADLINE_FIELDS
+
 MAX_DELAY = 3600
 MAX_PERIODS = 28
 MAX_NOTE = 2000
@@ -72,6 +74,14 @@ class TrackSerializer(serializers.Serializer):
     points = TrackPointSerializer(many=True, help_text="Of the first hour; thinned if many.")
 
 
+def _clock(help_text: str) -> serializers.RegexField:
+    return serializers.RegexField(
+        r"^([01]?[0-9]|2[0-3]):[0-5][0-9]$",
+        help_text=help_text,
+        error_messages={"invalid": "Give a time from 00:00 to 23:59."},
+    )
+
+
 class PeriodSerializer(serializers.Serializer):
     days = serializers.ListField(
         child=serializers.IntegerField(min_value=0, max_value=6),
@@ -79,10 +89,8 @@ class PeriodSerializer(serializers.Serializer):
         max_length=7,
         help_text="On which the period begins; 0 is Monday.",
     )
-    arm = serializers.RegexField(r"^([01]?[0-9]|2[0-3]):[0-5][0-9]$", help_text="Such as 18:00.")
-    disarm = serializers.RegexField(
-        r"^([01]?[0-9]|2[0-3]):[0-5][0-9]$", help_text="On the next day, unless later than `arm`."
-    )
+    arm = _clock("Such as 18:00.")
+    disarm = _clock("On the next day, unless later than `arm`.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         clocks = {name: attrs[name].zfill(5) for name in ("arm", "disarm")}
@@ -120,7 +128,7 @@ class PanelSerializer(serializers.Serializer):
     since = serializers.FloatField(allow_null=True, help_text="Last armed or disarmed.")
     by = serializers.CharField(allow_blank=True)
     hold = serializers.BooleanField(help_text="The schedule may not disarm it.")
-    next = EdgeSerializer(allow_null=True, help_text="What the schedule does next.")
+    next = EdgeSerializer(allow_null=True, help_text="What the schedule does next, unless held.")
 
 
 class ArmingSerializer(PanelSerializer, ArmingSettingsSerializer):
@@ -131,12 +139,12 @@ class ZonePeopleSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     kind = serializers.ChoiceField(Zone.Kind.choices)
-    people = serializers.IntegerField(allow_null=True, help_text="Null unless the site is live.")
+    people = serializers.IntegerField(allow_null=True, help_text="Null while it is not known.")
 
 
 class HeadlineSerializer(IncidentSerializer):
     class Meta(IncidentSerializer.Meta):
-        fields = ["id", "kind", "status", "summary", "start", "late", "simulated"]
+        fields = HEADLINE_FIELDS
 
 
 class AlarmSerializer(PanelSerializer):

@@ -20,7 +20,7 @@ AT_REST: dict[str, Any] = {
     "open": dict.fromkeys(Incident.Kind.values, 0),
     "incident": None,
 }
-HEADLINE_FIELDS = ("id", "kind", "status", "summary", "start", "late", "simulated")
+HEADLINE_FIELDS = ["id", "kind", "status", "summary", "start", "late", "simulated"]
 
 
 def describe_alarm(live: LiveState, seeing: bool) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def describe_panel(panel: Panel) -> dict[str, Any]:
         "since": panel.since,
         "by": panel.by,
         "hold": panel.hold,
-        "next": edge if panel.next_edge else None,
+        "next": edge if panel.next_edge and not panel.hold else None,
     }
 
 

@@ -7,6 +7,7 @@ from locator.models.alarms import Incident
 from .ledger import Finding
 
 LIVE, BACKLOG = "live", "backlog"  # The keys in ``LiveState.rules`` of the two memories.
+OFFLINE = "offline"  # The key there of the incident of a site that sends nothing.
 
 
 class Visit(TypedDict):

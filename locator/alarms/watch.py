@@ -20,12 +20,12 @@ from .control import Control, panel_of
 from .deadlines import tick
 from .ledger import VISIT_GAP, Finding
 from .occupancy import Floor, Intruders, Memory
-from .visits import BACKLOG, LIVE, Visit, finding_of
+from .visits import BACKLOG, LIVE, OFFLINE, Visit, finding_of
 
 __all__ = ["Watch", "tick"]
 
 OLD_AFTER = 10.0  # Seconds. A frame that took longer to arrive is late.
-BREAK = 60.0  # Seconds without frames, after which those before say nothing of those after.
+BREAK = 60.0  # Seconds without sight, after which whoever is there is on a new visit.
 SHORTEST_STEP = 0.01  # What a frame counts for while the pipeline's clock stands still.
 
 
@@ -69,20 +69,27 @@ class Watch:
 
     def _judge(self, control: Control, lane: str, memory: Memory, moment: Moment) -> None:
         result = moment.result
-        seconds = max(result.time - memory.get("clock", result.time), SHORTEST_STEP)
-        jumped = lane == BACKLOG and abs(moment.time - memory.get("time", 0)) > BREAK
-        if seconds > BREAK or jumped:
-            _forget(control, lane, memory)
-        memory["clock"], memory["time"] = result.time, moment.time
-        if result.targets or memory.get("stays"):
-            self._floor.step(memory, result.targets, seconds)
-        if result.targets or "visit" in memory:
-            self._follow_visit(control, lane, memory, moment, seconds)
+        if lane == BACKLOG and abs(moment.time - memory.get("time", 0)) > BREAK:
+            _leave_backlog(control, memory)
+        memory["time"] = moment.time
+        if result.targets or not result.health.deaf:  # Deafness is no sign that anybody has left.
+            self._follow_people(control, lane, memory, moment)
         keys = faults.conditions(result.health, memory.get("faults", ()))
         if lane == BACKLOG:  # What is still wrong has its incident already.
             present = control.live.rules.get(LIVE, {}).get("faults", ())
             keys = [key for key in keys if key not in present]
         _review_faults(control, lane, keys, moment.time, moment.simulated)
+
+    def _follow_people(self, control: Control, lane: str, memory: Memory, moment: Moment) -> None:
+        result = moment.result
+        seconds = max(result.time - memory.get("clock", result.time), SHORTEST_STEP)
+        memory["clock"] = result.time
+        if seconds > BREAK:
+            control.end_visit(lane)
+        if result.targets or memory.get("stays"):
+            self._floor.step(memory, result.targets, seconds)
+        if result.targets or "visit" in memory:
+            self._follow_visit(control, lane, memory, moment, seconds)
 
     def _follow_visit(
         self, control: Control, lane: str, memory: Memory, moment: Moment, seconds: float
@@ -130,10 +137,9 @@ class Watch:
     def _note_present(self, control: Control, memory: Memory, moments: Sequence[Moment]) -> None:
         live = control.live
         assert live.time is not None
-        if "offline" in live.rules and control.now <= (offline_at(live) or 0):
-            control.ledger.end(live.rules.pop("offline"), live.time)
+        if OFFLINE in live.rules and control.now <= (offline_at(live) or 0):
+            control.ledger.end(live.rules.pop(OFFLINE), live.time)
         if not moments:
-            _forget(control, LIVE, memory)
             if live.latest["status"] == Status.ERROR:
                 keys = [Incident.Cause.DICTIONARY.value]
             else:
@@ -185,16 +191,14 @@ def _review_faults(
 
 def _extend_backlog(control: Control, memory: Memory) -> None:
     """Bring the ends of the backlog's incidents up to its last frame."""
-    visit = memory.get("visit")
-    if visit and visit["incident"]:
-        control.ledger.extend(visit["incident"], visit["last"])
+    if "visit" in memory:
+        control.extend(memory["visit"])
     for incident_id in set(memory.get("faults", {}).values()):
         control.ledger.extend(incident_id, memory["time"])
 
 
-def _forget(control: Control, lane: str, memory: Memory) -> None:
-    control.end_visit(lane)
-    memory.update(inside={}, stays={})
-    if lane == BACKLOG:
-        _extend_backlog(control, memory)
-        memory["faults"] = {}
+def _leave_backlog(control: Control, memory: Memory) -> None:
+    """The late frames go on from another time, of which those so far say nothing."""
+    control.end_visit(BACKLOG)
+    _extend_backlog(control, memory)
+    memory.update(inside={}, stays={}, faults={})

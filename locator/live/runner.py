@@ -18,7 +18,7 @@ from locator.history.detections import Detections, describe_target
 from locator.models import Block, Checkpoint, Dictionary, LiveState
 
 from .moments import Moment
-from .state import Status
+from .state import Status, patience
 
 logger = logging.getLogger(__name__)
 
@@ -201,7 +201,8 @@ class Runner:
         previous = times[0] if live.time is None else live.time
         for time in times:
             wait = time - previous if time - previous < LONGEST_INTERVAL else 0
-            live.interval = max(wait, live.interval * INTERVAL_DECAY)
+            # One outage is not yet a slow source, which the next would be given minutes for.
+            live.interval = max(min(wait, patience(live.interval)), live.interval * INTERVAL_DECAY)
             previous = max(previous, time)
         live.time = previous
         live.latest = {"status": status.value, "simulated": simulated}

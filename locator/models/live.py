@@ -1,6 +1,10 @@
-from django.db import models
+from typing import Any
 
-from sites.models import Site, SiteOwned
+from django.db import models
+from django.dispatch import receiver
+
+from sites.models import Site, SiteOwned, Zone
+from sites.zones.signals import zones_changed
 
 from .dictionary import Dictionary
 
@@ -29,6 +33,19 @@ class LiveState(models.Model):
 
     def __str__(self) -> str:
         return f"live state of {self.site}"
+
+
+def describe_zone(zone: Zone, people: int | None) -> dict[str, Any]:
+    return {"id": zone.pk, "name": zone.name, "kind": zone.kind, "people": people}
+
+
+@receiver(zones_changed)
+def _list_zones(site: Site, **_: Any) -> None:
+    """The rules list them with each frame, but none may come."""
+    live = LiveState.objects.get_or_create(site=site)[0]
+    people = {zone["id"]: zone["people"] for zone in live.alarm.get("zones", ())}
+    live.alarm["zones"] = [describe_zone(zone, people.get(zone.pk)) for zone in site.zones.all()]
+    live.save(update_fields=["alarm"])
 
 
 class Checkpoint(SiteOwned):

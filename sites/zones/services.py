@@ -12,6 +12,7 @@ from sites.models import Site, Zone
 from sites.rest.errors import first_message
 
 from .serializers import ZoneSerializer
+from .signals import zones_changed
 
 MAX_ZONES = 200
 
@@ -44,6 +45,7 @@ def delete_zone(zone: Zone, *, actor: Actor) -> None:
     zone.site.lock()
     audit.record(zone.site, actor, "zone.deleted", zone.name)
     zone.delete()
+    zones_changed.send(Zone, site=zone.site)
 
 
 def _save(zone: Zone, fields: dict[str, Any]) -> Zone:
@@ -53,4 +55,6 @@ def _save(zone: Zone, fields: dict[str, Any]) -> Zone:
     name = checked.validated_data.get("name", zone.name)
     if zone.site.zones.filter(name=name).exclude(pk=zone.pk).exists():
         raise Conflict(f"there is a zone named '{name}' already")
-    return checked.save()
+    checked.save()
+    zones_changed.send(Zone, site=zone.site)
+    return zone

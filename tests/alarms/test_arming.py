@@ -71,8 +71,7 @@ def test_the_entry_delay_ends_in_an_alarm_though_the_intruder_is_gone(script, cl
     script.see(60) if frames_go_on else clock.wait(60)
     assert (script.alarm["state"], script.incidents()) == ("pending", [])
     clock.wait(29)
-    if frames_go_on:
-        script.see(1)
+    script.see(1)
     [incident] = script.incidents()
     assert script.alarm["state"] == "triggered"
     assert (incident.start, incident.end) == pytest.approx((entered + 0.6, entered + 2), abs=0.01)
@@ -83,7 +82,7 @@ def test_the_schedule_follows_the_wall_clock_through_summer_time():
     assert edges(NIGHTS, "2030-03-30 12:00", 2) == ["arm 30 18:00+0100", "disarm 31 07:00+0200"]
     assert edges(NIGHTS, "2030-10-26 12:00", 2) == ["arm 26 18:00+0200", "disarm 27 07:00+0100"]
     sundays = [{"days": [6], "arm": "02:30", "disarm": "05:00"}]
-    assert edges(sundays, "2030-03-30 12:00", 1) == ["arm 31 03:30+0200"]
+    assert edges(sundays, "2030-03-30 12:00", 1) == ["arm 31 03:00+0200"]
     assert edges(sundays, "2030-10-26 12:00", 2) == ["arm 27 02:30+0200", "disarm 27 05:00+0100"]
 
 
@@ -91,6 +90,14 @@ def test_periods_that_meet_leave_no_gap():
     weekend = [*NIGHTS, {"days": [5, 6], "arm": "07:00", "disarm": "18:00"}]
     found = edges(weekend, "2030-06-07 12:00", 6)
     assert [edge for edge in found if edge.startswith("disarm")] == ["disarm 10 07:00+0200"]
+
+
+def test_periods_that_overlap_leave_no_gap_when_summer_time_begins():
+    periods = [
+        {"days": [5], "arm": "22:00", "disarm": "03:00"},
+        {"days": [6], "arm": "02:30", "disarm": "07:00"},
+    ]
+    assert edges(periods, "2030-03-30 23:00", 2) == ["arm 31 03:00+0200", "disarm 31 07:00+0200"]
 
 
 def test_edges_missed_in_an_outage_take_effect_at_their_own_times(scheduled, clock):
@@ -117,6 +124,7 @@ def test_a_held_site_stays_armed_over_the_holidays(scheduled, clock):
     arming.arm(scheduled.site, actor="ann", hold=True)
     clock.wait(3 * 86400)
     assert (scheduled.alarm["state"], scheduled.site.arming_changes.count()) == ("armed", 1)
+    assert scheduled.alarm["next"] is None
     assert not arming.disarm(scheduled.site, actor="ann").hold
 
 
@@ -130,6 +138,13 @@ def test_the_schedule_moves_with_the_time_zone(scheduled, clock):
     update_site(scheduled.site, actor="ann", time_zone="Europe/London")
     clock.wait(1)
     assert scheduled.alarm["next"]["time"] == oslo("2030-06-03 19:00")
+
+
+def test_a_time_zone_in_which_it_is_already_night_arms_and_none_disarms(scheduled, clock):
+    for zone in ("Asia/Tokyo", "Europe/Oslo"):
+        update_site(scheduled.site, actor="ann", time_zone=zone)
+        clock.wait(1)
+        assert (scheduled.alarm["state"], scheduled.alarm["by"]) == ("armed", "schedule")
 
 
 def test_an_idle_tick_takes_three_queries(scheduled, clock, django_assert_num_queries):
@@ -149,7 +164,8 @@ def test_arming_by_rest(script):
     assert operator.patch(f"{url}arming/", {"exit_delay": 9}).status_code == 403
     assert admin.patch(f"{url}arming/", {"exit_delay": 9}).json()["exit_delay"] == 9
     bad = {"schedule": [{"days": [0], "arm": "25:00", "disarm": "07:00"}]}
-    assert admin.patch(f"{url}arming/", bad).json()["detail"].startswith("schedule.0.arm")
+    refusal = admin.patch(f"{url}arming/", bad).json()["detail"]
+    assert refusal == "schedule.0.arm: Give a time from 00:00 to 23:59."
     assert operator.post(f"{url}arm/").json()["state"] == "arming"
     assert operator.post(f"{url}arm/", {"immediate": True}).json()["state"] == "armed"
     assert viewer.get(f"{url}state/").json()["alarm"]["by"] == "yard-operator"

@@ -4,6 +4,7 @@ from locator.alarms import arming, deadlines
 from locator.alarms.incidents import handle
 from locator.models.alarms import Incident
 from sites.errors import Conflict
+from sites.models import AuditEntry
 from tests.support.sites import api_as, make_site, member
 
 
@@ -88,6 +89,7 @@ def test_old_frames_are_judged_by_the_arming_of_their_time(script, clock, late):
     arming.disarm(script.site, actor="ann")
     clock.now += 100
     for offset in (20, 120, 220):
+        script.see(4, at=start + offset - 4, late=late)
         script.see(4, 3, at=start + offset, late=late)
         script.see(4, 3, at=start + offset + 4, late=late)
     [incident] = script.incidents()
@@ -118,10 +120,37 @@ def test_a_visit_that_a_short_outage_interrupts_is_still_one(armed, clock):
     armed.see(2, 3)
     cut = clock.now
     clock.wait(25)
-    assert armed.incidents()[0].end == cut
     armed.see(1, 3)
     armed.see(25, 3, at=cut, late=True)
     assert [(incident.end, incident.late) for incident in armed.incidents()] == [(None, False)]
+
+
+@pytest.mark.parametrize("deaf", [True, False])
+def test_an_intrusion_does_not_end_while_the_site_cannot_see(armed, clock, deaf):
+    armed.see(2, 3)
+    last_seen = clock.now
+    armed.see(45, deaf=True) if deaf else clock.wait(45)
+    assert armed.incidents()[0].end is None
+    armed.see(0.2)
+    assert [incident.end for incident in armed.incidents()] == [last_seen]
+
+
+def test_somebody_found_after_long_deafness_is_a_new_alarm(armed):
+    armed.see(2, 3)
+    handle(armed.incidents()[0], "acknowledged", actor="bob")
+    armed.see(90, deaf=True)
+    armed.see(1, 3)
+    assert (len(armed.incidents()), armed.alarm["state"]) == (2, "triggered")
+
+
+def test_a_visit_ends_when_its_backlog_last_saw_somebody(armed, clock):
+    armed.see(2, 3)
+    cut = clock.now
+    clock.wait(18)
+    armed.see(1)
+    armed.see(15, 3, at=cut, late=True)
+    armed.see(40)
+    assert [incident.end for incident in armed.incidents()] == [cut + 15]
 
 
 def test_a_flapping_node_is_one_fault_that_resolves_itself(script, clock):
@@ -133,6 +162,40 @@ def test_a_flapping_node_is_one_fault_that_resolves_itself(script, clock):
     clock.wait(400)
     fault.refresh_from_db()
     assert (fault.status, fault.closed_by) == ("resolved", "system")
+
+
+@pytest.mark.parametrize("health", [{"silent": ("7",)}, {"tamper": True}])
+def test_trouble_that_comes_and_goes_is_one_message_and_never_an_all_clear(script, health):
+    script.site.channels.create(kind="webhook", topics=["fault", "tamper", "updates"])
+    for _ in range(3):
+        script.see(45)
+        script.see(10, **health)
+    assert [delivery.event for delivery in script.site.deliveries.all()] == ["incident.opened"]
+    assert script.site.incidents.get().end is None
+
+
+@pytest.mark.parametrize("cause", ["deaf", "offline"])
+def test_arming_a_blind_site_raises_its_fault_again_if_that_was_closed(armed, clock, cause):
+    def stay_blind():
+        armed.see(25, deaf=True) if cause == "deaf" else clock.wait(25)
+
+    armed.see(1)
+    stay_blind()
+    handle(armed.site.incidents.get(), "resolved", actor="bob")
+    for _ in range(2):
+        arming.disarm(armed.site, actor="ann")
+        arming.arm(armed.site, actor="ann")
+        stay_blind()
+    faults = [(fault.cause, fault.status, fault.end is None) for fault in armed.incidents("fault")]
+    assert faults == [(cause, "resolved", False), (cause, "open", True)]
+
+
+def test_a_note_alone_is_in_the_audit_log(armed):
+    armed.see(2, 3)
+    handle(armed.incidents()[0], "acknowledged", actor="bob")
+    incident = handle(armed.incidents()[0], "acknowledged", actor="cy", note="A fox")
+    entry = AuditEntry.objects.get(action="incident.noted")
+    assert (incident.acknowledged_by, incident.note, entry.actor) == ("bob", "cy: A fox", "cy")
 
 
 def test_nodes_share_a_fault_only_if_they_fail_together(script):

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from locator.alarms import arming
 from locator.alarms.incidents import track_of
-from locator.live.state import live_state
+from locator.live.state import describe, live_state
 from locator.models import Dictionary
 from sites.zones.services import create_zone
 from tests.support.sites import SCENE, Radios, make_site
@@ -74,6 +74,22 @@ def test_dead_nodes_are_no_intrusion(site, radios, dead, kind):
         radios.simulator.fail(node)
     radios.play(20)
     assert site.incidents.get().kind == kind
+
+
+def test_one_outage_does_not_hide_the_next(site, radios, clock):
+    radios.play(2)
+    radios.time += 55
+    radios.play(0.2)
+    clock.wait(35)
+    assert describe(live_state(site))["status"] == "offline"
+
+
+def test_a_slow_source_is_not_offline_between_its_frames(site, radios, clock):
+    for _ in range(3):
+        radios.time += 40
+        radios.play(0.2)
+    clock.wait(45)
+    assert describe(live_state(site))["status"] == "live"
 
 
 def test_a_failing_dictionary_is_a_fault(site):

@@ -8,6 +8,7 @@ from locator.alarms import arming
 from locator.engine.results import Health, Result, Target
 from locator.live.moments import Moment
 from sites.zones import geometry
+from sites.zones.services import delete_zone, update_zone
 from tests.support.sites import api_as, member
 
 SQUARE = [[0, 0], [2, 0], [2, 2], [0, 2]]
@@ -70,6 +71,23 @@ def test_a_deaf_site_has_no_empty_zones(script):
     script.zone("Safe", 0, 2)
     script.see(1, deaf=True)
     assert (script.people, script.alarm["people"]) == ({"Safe": None}, None)
+
+
+def test_a_site_that_comes_back_occupied_is_not_empty_for_a_moment(script, clock):
+    script.zone("Safe", 0, 2, dwell=5)
+    script.see(6, 1)
+    clock.wait(600)
+    script.see(0.2, 1)
+    assert (script.people, script.alarm["people"]) == ({"Safe": 1}, 1)
+
+
+def test_the_state_follows_the_zones_without_waiting_for_a_frame(script):
+    safe, hall = script.zone("Safe", 0, 2), script.zone("Hall", 2, 4)
+    assert script.people == {"Hall": None, "Safe": None}
+    script.see(1, 1)
+    update_zone(safe, actor="ann", name="Vault")
+    delete_zone(hall, actor="ann")
+    assert script.people == {"Vault": 1}
 
 
 @pytest.mark.parametrize(
