@@ -13,7 +13,9 @@ class SteadyClock:
     def __init__(self, stats: Stats) -> None:
         self._stats = stats
         self._last: float | None = None
-        self.set_back = False
+        self.set_back = ""  # Where that first happened.
+        self.trend = 0  # Steps forward less steps back.
+        self._written: float | None = None
         self._step = 0.0
         self._shift = 0.0
         self._doubted: RawFrame | None = None
@@ -21,6 +23,9 @@ class SteadyClock:
     def steady(self, frames: list[RawFrame]) -> list[RawFrame]:
         kept: list[RawFrame] = []
         for time, readings in frames:
+            if self._written is not None:
+                self.trend += (time > self._written) - (time < self._written)
+            self._written = time
             if self._doubted is not None:
                 kept += self.settle(time)
             if self._last is None or abs(time + self._shift - self._last) <= JITTER:
@@ -41,8 +46,9 @@ class SteadyClock:
             )
             return []
         if time < last:
-            self._stats.note(f"the clock goes back from {last:.3f} s to {time:.3f} s; times run on")
-            self.set_back = True
+            step = f"the clock goes back from {last:.3f} s to {time:.3f} s"
+            self._stats.note(f"{step}; times run on")
+            self.set_back = self.set_back or step
             self._shift = self._last + self._step - time
         return [self._accept(time, readings)]
 

@@ -1,5 +1,6 @@
 """What every decoder is: bytes in, assembled frames out, and a count of what went wrong."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from locator.engine.frames import NOT_HEARD
 
 KEPT_PROBLEMS = 5
+_COUNTED_STRANGERS = 256
 
 # A frame's time, and its (C, N, N) readings as bytes.
 RawFrame = tuple[float, bytes | bytearray]
@@ -30,6 +32,7 @@ class Stats:
     problems: list[str] = field(default_factory=list)  # The first few, with their places.
     last_problem: str = ""
     first_foreign: str = ""
+    strangers: Counter[str] = field(default_factory=Counter)  # Reports of unknown receivers.
     notes: list[str] = field(default_factory=list)  # What had to be assumed.
 
     def reject(self, place: str, cause: object) -> None:
@@ -41,6 +44,11 @@ class Stats:
     def pass_over(self, place: str, cause: object) -> None:
         self.foreign += 1
         self.first_foreign = self.first_foreign or f"{place}: {cause}"
+
+    def count_stranger(self, place: str, cause: object) -> None:
+        self.first_foreign = self.first_foreign or f"{place}: {cause}"
+        if len(self.strangers) < _COUNTED_STRANGERS:
+            self.strangers[str(cause)] += 1
 
     def note(self, text: str) -> None:
         if text not in self.notes and len(self.notes) < KEPT_PROBLEMS:

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from locator.engine.errors import InputError
-from locator.engine.frames import MAX_CHANNELS, NOT_HEARD, to_dbm
+from locator.engine.frames import MAX_CHANNELS, MAX_NODES, NOT_HEARD
 
 from . import fields
 from .decoder import RawFrame, shift_channels
 from .lines import LineDecoder
+from .reciprocity import DECISIVE, LEAST_PAIRS, asymmetry, is_misread
 
 UNIX_SECONDS = (1e9, 1e11)  # From the year 2001; a time outside this is in milliseconds.
 # What our own files start with. Their readings are under their true channels already.
 HEADER = "# channels {channels} / time in {unit}"
 _HEADER = re.compile(r'"?# channels ((?:[0-9]{1,5} ){1,32})/ time in (seconds|milliseconds)')
-_DECISIVE = 2.0
 
 
 class WholeRounds:
@@ -33,8 +33,6 @@ class WholeRounds:
         # Held until a second line is as wide: cut off at a channel's end, it would pass for whole.
         self.first: list[RawFrame] = []
         self._nodes = nodes
-        transmitters, receivers = np.nonzero(~np.eye(nodes, dtype=bool))
-        self._places = receivers * nodes + transmitters
 
     def flush(self) -> None:
         self.frames.extend(self.first)
@@ -42,10 +40,7 @@ class WholeRounds:
 
     def readings(self, frames: Sequence[RawFrame]) -> NDArray[np.int8]:
         columns = np.frombuffer(b"".join([readings for _, readings in frames]), np.int8)
-        shape = len(frames), len(self.channels)
-        rss = np.full((*shape, self._nodes**2), NOT_HEARD, np.int8)
-        rss[:, :, self._places] = columns.reshape(*shape, len(self._places))
-        matrices = rss.reshape(*shape, self._nodes, self._nodes)
+        matrices = _matrices(columns, (len(frames), len(self.channels)), self._nodes)
         return shift_channels(matrices, -1) if self.as_reported else matrices
 
 
@@ -91,6 +86,7 @@ class LinksDecoder(LineDecoder[RawFrame]):
             )
         readings, rounds = bytes(map(self._reading, row[:-1])), self.assembler
         if not self._is_ours:
+            _check_node_count(np.frombuffer(readings, np.int8), len(self.nodes))
             stamp = fields.number(row[-1], "the time")
             self._in_seconds = UNIX_SECONDS[0] <= stamp < UNIX_SECONDS[1]
         frame = self._time(row[-1]), readings
@@ -127,18 +123,34 @@ def _decimal(text: str) -> Decimal:
         raise InputError(f"the time is {fields.shown(text)}, not a number") from None
 
 
+def _matrices(columns: NDArray[np.int8], shape: tuple[int, ...], nodes: int) -> NDArray[np.int8]:
+    """Columns run by transmitter, then receiver, and leave out a node's own entry."""
+    by_transmitter = np.full((*shape, nodes, nodes), NOT_HEARD, np.int8)
+    by_transmitter[..., ~np.eye(nodes, dtype=bool)] = columns.reshape(*shape, nodes * (nodes - 1))
+    return np.ascontiguousarray(by_transmitter.swapaxes(-1, -2))
+
+
+def _check_node_count(columns: NDArray[np.int8], nodes: int) -> None:
+    """A width may fit several meshes: 10 nodes on 8 channels are as wide as 9 nodes on 10."""
+    if np.count_nonzero(columns != NOT_HEARD) < 8 * LEAST_PAIRS:
+        return
+    gaps = {}
+    for count in range(nodes // 2 + 1, MAX_NODES + 1):
+        channels, spare = divmod(len(columns), count * (count - 1))
+        if not spare and channels <= MAX_CHANNELS:
+            rss = _matrices(columns, (channels,), count)
+            gaps[count] = min(asymmetry(rss), asymmetry(shift_channels(rss, -1)))
+    best = min(gaps, key=gaps.__getitem__)
+    if is_misread(gaps[nodes], gaps[best]):
+        raise InputError(f"the columns are those of {best} nodes, but the site has {nodes}")
+
+
 def _needs_rule(rss: NDArray[np.int8], expected: bool) -> bool:
     """Whether a (C, N, N) frame files readings under the channel on which they were reported.
 
     Of the two known writers, the one that counts milliseconds does and the other does not, which
     gives ``expected``. Only clear evidence overturns that, so all of a site's files are treated
-    alike: under its true channel a link reads three to six times more alike in both directions.
+    alike.
     """
-    as_written, moved = _asymmetry(rss), _asymmetry(shift_channels(rss, -1))
-    return moved <= _DECISIVE * as_written if expected else _DECISIVE * moved < as_written
-
-
-def _asymmetry(rss: NDArray[np.int8]) -> float:
-    dbm = to_dbm(rss)
-    gaps = np.abs(dbm - dbm.swapaxes(1, 2))
-    return float(np.nansum(gaps) / max(np.isfinite(gaps).sum(), 1))
+    as_written, moved = asymmetry(rss), asymmetry(shift_channels(rss, -1))
+    return moved <= DECISIVE * as_written if expected else DECISIVE * moved < as_written

@@ -13,7 +13,7 @@ class MarkFilter:
     def feed(self, data: bytes) -> bytes:
         """The bytes without marks. An ending that may begin a mark waits for the next chunk."""
         data = self._held + data
-        self.seen = self.seen or SIMULATED_MARK in data
+        self.seen = self.seen or SIMULATED_MARK.rstrip() in data  # An editor may end it otherwise.
         data = data.replace(SIMULATED_MARK, b"")
         start = data.rfind(SIMULATED_MARK[:1], -len(SIMULATED_MARK))
         if start < 0 or not SIMULATED_MARK.startswith(data[start:]):

@@ -20,6 +20,10 @@ MAX_CHANNEL_NUMBER = 65_535
 _INCOMPLETE = re.compile(r"(-\d)?")  # A cut "-65" would otherwise pass for -6 dBm.
 
 
+class UnknownReceiverError(fields.UnknownNodeError):
+    """Unlike an unknown transmitter, this is no neighbour's radio."""
+
+
 class CsvDecoder(LineDecoder[LinkReading]):
     assembler: ScanAssembler
     by_column = True
@@ -28,12 +32,18 @@ class CsvDecoder(LineDecoder[LinkReading]):
         super().__init__(nodes)
         self.assembler = ScanAssembler(len(nodes), channels, self.stats)
         self._only_channel = channels[0] if channels else 0
-        self._transmitters = places = fields.node_places(nodes)
-        self._receivers = fields.Memo(lambda text: places[text] * len(nodes))
+        self._transmitters = fields.node_places(nodes)
+        self._receivers = fields.Memo(self._row)
         self._readings = fields.Memo(fields.reading)
         self._planes = fields.Memo(self._plane)
         self._header: Header | None = None
         self._timeless = False
+
+    def _row(self, text: str) -> int:
+        try:
+            return self._transmitters[text] * len(self.nodes)
+        except fields.UnknownNodeError as error:
+            raise UnknownReceiverError(str(error)) from None
 
     def _plane(self, text: str) -> int:
         text = text.strip(fields.PADDING) or str(self._only_channel)
@@ -113,6 +123,8 @@ class CsvDecoder(LineDecoder[LinkReading]):
         return title or line.startswith(fields.COMMENTS)
 
     def reject(self, place: str, cause: object) -> None:
+        if isinstance(cause, UnknownReceiverError):
+            self.stats.count_stranger(place, cause)
         if isinstance(cause, fields.UnknownNodeError):  # A scan lists the neighbours' radios too.
             self.stats.pass_over(place, cause)
         else:

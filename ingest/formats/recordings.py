@@ -6,16 +6,15 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from locator.engine.errors import InputError
 from locator.engine.frames import MAX_CHANNELS, Recording
 
+from .checks import check_recording, check_records
 from .decoder import Stats
 from .detect import detect_format
 from .links import LinksDecoder
 from .mark import MarkFilter
-from .readings import CsvDecoder
 from .rows import RowsDecoder
 from .streams import FORMATS, FrameStream, open_stream
 from .tables import Source, located, opened
@@ -24,8 +23,6 @@ MAX_READINGS = 250_000_000  # A byte each: 17 hours of 28 nodes at 5 frames/s.
 MAX_FRAMES = 10_000_000
 _CHUNK_BYTES = 1 << 18
 _HOPELESS = 10_000  # Bad records after which a mostly bad file is not read to its end.
-_RECURRING = 3
-_SHORTEST_FRAME = 0.0005  # Seconds: less than one packet takes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +53,8 @@ def read_recording(
             format = format or _detect(head, len(nodes))
             stream = open_stream(format, nodes, **options)
         recording = _gather(_parts(stream, chain([head], chunks), name), stream, name)
-    _check(stream, name)
+    check_recording(recording, format, stream, name)
     with located(name):
-        if format == "csv":
-            _check_pace(recording.times)
         recording = recording.aligned(nodes, channels or recording.channels)
     return Reading(recording, format, stream.stats.bad, _warnings(stream.stats, name), marks.seen)
 
@@ -94,7 +89,7 @@ def _parts(stream: FrameStream, chunks: Iterator[bytes], name: str) -> Iterator[
                 f"{name}: {stats.remarks:,} lines hold no readings; is it a recording?"
             )
         if stats.bad > _HOPELESS + stats.good:
-            _check(stream, name)
+            check_records(stream, name)
     stream.end()
     yield stream.take()
 
@@ -122,32 +117,6 @@ def _gather(parts: Iterator[Recording], stream: FrameStream, name: str) -> Recor
         times += part.times.tobytes()
         readings += part.rss.tobytes()
     return so_far()
-
-
-def _check(stream: FrameStream, name: str) -> None:
-    """Refuse a file that is mostly wrong: what is left of it cannot be trusted either."""
-    stats, decoder = stream.stats, stream.decoder
-    if stats.bad > stats.good or (stats.bad and not stats.frames):
-        share = f"{stats.bad:,} of {stats.bad + stats.good:,} records are unreadable"
-        raise InputError(f"{name}, {stats.problems[0]}; {share}")
-    if not stats.frames:
-        detail = f", {stats.first_foreign}; there are" if stats.first_foreign else ":"
-        raise InputError(f"{name}{detail} no readings of this site's nodes")
-    if isinstance(decoder, CsvDecoder) and stream.clock.set_back:
-        raise InputError(f"{name}: {stats.notes[0].partition(';')[0]}; sort the lines by time")
-    # A stranger in every round means that the ids are off, and with them every column.
-    strangers = decoder.strangers.values() if isinstance(decoder, RowsDecoder) else []
-    if max(strangers, default=0) >= max(_RECURRING, stats.frames / 2):
-        raise InputError(f"{name}, {stats.first_foreign}, round after round; check the nodes' ids")
-
-
-def _check_pace(times: NDArray[np.float64]) -> None:
-    """A spreadsheet turns dates into days, which would pass for seconds."""
-    if len(times) > 2 and 0 < times[-1] - times[0] < _SHORTEST_FRAME * (len(times) - 1):
-        raise InputError(
-            f"{len(times):,} frames between the times {times[0]} and {times[-1]} cannot be in "
-            "seconds; save the times as seconds or ISO 8601"
-        )
 
 
 def _warnings(stats: Stats, name: str) -> list[str]:

@@ -1,6 +1,5 @@
 """``rows``: a receiver's id, its N readings, and the time of day."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
@@ -11,7 +10,6 @@ from .lines import LineDecoder
 from .rounds import Report, RoundAssembler
 
 DAY = 86_400
-_COUNTED_STRANGERS = 256
 
 
 class RowsDecoder(LineDecoder[Report]):
@@ -21,7 +19,6 @@ class RowsDecoder(LineDecoder[Report]):
     def __init__(self, nodes: Sequence[str], channels: Sequence[int] | None = None) -> None:
         super().__init__(nodes)
         self.assembler = RoundAssembler(len(nodes), (0,), self.stats)
-        self.strangers: Counter[str] = Counter()
         self._clock_at = len(nodes) + 1
         self._places = fields.node_places(nodes)
         self._reading = fields.Memo(fields.reading_or_zero).__getitem__
@@ -51,7 +48,12 @@ class RowsDecoder(LineDecoder[Report]):
         del cells[:: count + 1]
         data = bytes(map(self._reading, cells))
         receivers = list(map(self._places.__getitem__, ids))
-        times = self._read_clock(*clock) if clock else repeat(self.now or 0.0)
+        try:
+            times = self._read_clock(*clock) if clock else repeat(self.now or 0.0)
+        except InputError as error:
+            # With a node more or less, a line with milliseconds is as wide as one without.
+            doubt = "" if self.width else f", if there are {count} nodes as the site says"
+            raise InputError(f"{error}{doubt}") from None
         vectors = [data[start : start + count] for start in range(0, len(data), count)]
         return zip(times, repeat(0), receivers, vectors)
 
@@ -90,9 +92,8 @@ class RowsDecoder(LineDecoder[Report]):
 
     def reject(self, place: str, cause: object) -> None:
         super().reject(place, cause)
-        if isinstance(cause, fields.UnknownNodeError) and len(self.strangers) < _COUNTED_STRANGERS:
-            self.strangers[str(cause)] += 1
-            self.stats.first_foreign = self.stats.first_foreign or f"{place}: {cause}"
+        if isinstance(cause, fields.UnknownNodeError):
+            self.stats.count_stranger(place, cause)
 
 
 def _second(text: str) -> float:

@@ -37,6 +37,8 @@ class ScanAssembler:
         self._coarse = False  # Whether a link was read twice at one time: then times mark no scans.
         self._latest: LinkReading | None = None
         self._slow = SlowLinks()
+        self.stale = 0  # Frames made only of readings older than an earlier frame's.
+        self._newest_at_repeat = 0.0
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -75,6 +77,8 @@ class ScanAssembler:
                 if reading == latest:
                     self._stats.repeated += 1
                     continue
+                self.stale += time < newest == self._newest_at_repeat
+                self._newest_at_repeat = newest
                 self._end_before(link, newest)
             links[link] = value
             latest = reading

@@ -38,6 +38,12 @@ def read(text, nodes=6, **options):
     return recordings.read_recording(io.BytesIO(data), ids(nodes), name="walk.csv", **options)
 
 
+def by_receiver(wire):
+    """As when each node's own log is appended to the last."""
+    header, *lines = wire.splitlines(keepends=True)
+    return b"".join([header, *sorted(lines, key=lambda line: line.split(b",")[2])])
+
+
 @respelt
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 def test_a_respelt_recording_reads_like_a_clean_one(format, respell):
@@ -113,6 +119,15 @@ def test_a_cut_off_last_line_is_named(format):
         (encode("xandem", noisy(nodes=7)), "line 1: 20 columns where 6 nodes need 19"),
         (encode("csv", noisy(nodes="abc")), "line 2: unknown node 'b'"),
         (encode("csv", noisy(99)[::-1]), "sort the lines by time"),
+        (encode("csv", noisy()[::-1]), "sort the lines by time"),
+        (by_receiver(encode("csv", noisy())), "sort the lines by time"),
+        (encode("rows", noisy(40)[::-1]), "sort the lines by time"),
+        (encode("links", noisy()[::-1]), "sort the lines by time"),
+        (encode("rows", noisy(nodes=5, start=130.2)), "if there are 6 nodes as the site says"),
+        (encode("csv", noisy(nodes="012345")), "line 2: unknown node '0', round after round"),
+        (encode("csv", noisy()).replace(b",-", b","), "not in dBm"),
+        (encode("links", noisy(nodes=10, channels=range(4)), header=False), "those of 10 nodes"),
+        ("".join(f"{'-50 ' * 30}{k / 5}\n" for k in range(9)), "times in milliseconds"),
         ("tx,rx,rss\n1,2,-50\n", "line 1: the header has no time column"),
         ("time,tx,rx,rss\n" + "".join(f"45365.5000{k},1,2,-50\n" for k in "123"), "in seconds"),
         ("time,tx,rx,rss" + "\n" * 20_000, "lines hold no readings"),
@@ -126,6 +141,29 @@ def test_a_wrong_file_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message) as refusal:
         read(text)
     assert str(refusal.value).startswith("walk.csv") and "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("format", ["rows", "tinyos"])
+def test_a_node_list_that_was_sorted_as_text_is_refused(format):
+    wire = encode(format, noisy(nodes=12))
+    with pytest.raises(InputError, match=r"in the order of the ids \('1', '2', '3'"):
+        recordings.read_recording(io.BytesIO(wire), sorted(ids(12)))
+
+
+@pytest.mark.parametrize("format", [*TEXT_FORMATS, "tinyos"])
+def test_nodes_may_be_listed_in_any_order_that_the_columns_have(format):
+    sent = noisy(nodes=sorted(ids(12)), start=1.7e9 if format == "xandem" else 100)
+    found = recordings.read_recording(io.BytesIO(encode(format, sent)), sent.nodes).recording
+    np.testing.assert_array_equal(found.rss, sent.rss)
+
+
+def test_csv_may_hold_a_node_that_the_site_has_dropped():
+    sent = noisy(nodes=7)
+    assert_same(read(encode("csv", sent)).recording, sent.aligned(ids(6), (0,)))
+
+
+def test_the_simulated_mark_survives_windows_line_ends():
+    assert read((SIMULATED_MARK + sample("rows")[1]).replace(b"\n", b"\r\n")).simulated
 
 
 def test_a_recording_past_the_limit_is_refused(monkeypatch):
