@@ -21,11 +21,13 @@ from locator.engine.pipeline.scoring import Score, score_walk
 from locator.engine.results import Result
 from locator.engine.survey import Survey
 
+from . import Parser
+
 PLOT_TYPES = (".png", ".svg", ".pdf")
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "dflweb locate",
         description="Locate people in a recording. Prints one JSON line a frame, exactly as the "
         "live pipeline would have found it.",
