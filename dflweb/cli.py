@@ -44,9 +44,9 @@ def dispatch(argv: list[str]) -> None:
     elif command in STANDALONE:
         importlib.import_module(f"dflweb.commands.{command}").main(argv[1:])
     else:
-        from django.core.management import execute_from_command_line
-
-        execute_from_command_line(["dflweb", *argv])
+        importlib.import_module("dflweb.management.run").run(
+            command, argv[1:], STANDALONE | MANAGEMENT
+        )
 
 
 def main() -> None:
@@ -58,7 +58,10 @@ def main() -> None:
         dispatch(sys.argv[1:])
     except BrokenPipeError:  # The reader, such as `head`, has all it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"dflweb: {error}")
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}" if error.filename else error
+        sys.exit(f"dflweb: {reason}")
     except KeyboardInterrupt:
         sys.exit(130)

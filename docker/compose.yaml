@@ -36,8 +36,6 @@ x-dflweb: &dflweb
   depends_on:
     prepare:
       condition: service_completed_successfully
-    redis:
-      condition: service_started
 
 x-web: &web
   <<: *dflweb
@@ -59,6 +57,8 @@ services:
       disable: true
     depends_on:
       postgres:
+        condition: service_healthy
+      redis:
         condition: service_healthy
 
   # For another web process, add a service here and its name to PROXY_UPSTREAMS below.

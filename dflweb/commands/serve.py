@@ -1,6 +1,5 @@
 """``dflweb serve``: migrate, then run a web process and both workers until Ctrl-C."""
 
-import argparse
 import socket
 import subprocess
 import sys
@@ -8,11 +7,12 @@ import sys
 from dflweb import environment
 from dflweb.supervisor import Child, Supervisor
 
+from . import Parser
 from .web import add_address, allow_names_for, listen
 
 
 def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="dflweb serve", description="Run everything.")
+    parser = Parser(prog="dflweb serve", description="Run everything.")
     add_address(parser)
     parser.add_argument("--demo", action="store_true", help="add a simulated site")
     options = parser.parse_args(argv)

@@ -12,12 +12,14 @@ from importlib import import_module
 from dflweb import environment
 from locator.engine.errors import InputError
 
+from . import Parser
+
 MAX_SOCKET_MESSAGE = 4096  # Clients have nothing to say on a socket.
 
 
 def add_address(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
-    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
 
 
 def allow_names_for(host: str) -> None:
@@ -42,7 +44,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="dflweb web", description="Run one web process.")
+    parser = Parser(prog="dflweb web", description="Run one web process.")
     add_address(parser)
     parser.add_argument("--fd", type=int, help="listen on this inherited socket instead")
     parser.add_argument("--held", action="store_true", help="answer once standard input ends")

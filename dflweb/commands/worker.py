@@ -11,13 +11,15 @@ from typing import Any
 
 import django
 
+from . import Parser
+
 THREADS = {"jobs": min(os.cpu_count() or 1, 2), "quick": 8}
 FINISH_WITHIN = 1.5  # Seconds. Whatever is cut short runs again from its row.
 ALIVE_EVERY = 10
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="dflweb worker", description="Run background work.")
+    parser = Parser(prog="dflweb worker", description="Run background work.")
     parser.add_argument(
         "queue",
         choices=[*THREADS, "beat"],

@@ -19,6 +19,8 @@ def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
         problems.append(
             f"{PREFIX}REDIS_URL is set, but data goes to SQLite: no {PREFIX}DATABASE_URL."
         )
+    if settings.EMAIL_URL and not settings.PUBLIC_URL:
+        problems.append(f"{PREFIX}EMAIL_URL is set, but no link is mailed: no {PREFIX}PUBLIC_URL.")
     return [checks.Warning(problem, id="dflweb.W001") for problem in problems]
 
 

@@ -14,6 +14,7 @@ from sites.models import Membership, Role, SignInLink, Site, User
 from sites.models.secret import digest_of
 
 LINK_LIFE = timedelta(days=1)
+CHOOSE_PASSWORD = "/account/password/"
 
 
 def sign_in_link(user: User, destination: str) -> str:
@@ -25,12 +26,24 @@ def sign_in_link(user: User, destination: str) -> str:
 
 def redeem(token: str) -> SignInLink | None:
     links = SignInLink.objects.filter(digest=digest_of(token), expires__gt=timezone.now())
-    link = links.filter(user__is_active=True).select_related("user").first()
-    return link if link and links.delete()[0] else None
+    link = links.select_related("user").first()
+    if link is None or not links.delete()[0]:
+        return None
+    if link.user.is_unclaimed and real_accounts().exists():  # They were made since the start.
+        demo = Site.objects.filter(is_demo=True).first()
+        if demo and link.destination == _map_of(demo):
+            link.user = _guest_of(demo)
+        elif link.destination != CHOOSE_PASSWORD or has_owner():
+            return None
+    return link if link.user.is_active else None
 
 
 def real_accounts() -> QuerySet[User]:
     return User.objects.filter(is_guest=False, is_unclaimed=False)
+
+
+def has_owner() -> bool:
+    return real_accounts().filter(is_superuser=True, is_active=True).exists()
 
 
 @transaction.atomic
@@ -40,11 +53,21 @@ def start_up_link(demo: Site | None) -> str | None:
     if not real_accounts().exists():
         user = _passwordless("first-owner", is_unclaimed=True, is_superuser=True)
     elif demo:
-        user = _passwordless("demo-guest", is_guest=True)
-        Membership.objects.get_or_create(site=demo, user=user, defaults={"role": Role.OPERATOR})
+        user = _guest_of(demo)
     else:
         return None
-    return sign_in_link(user, f"/sites/{demo.slug}/" if demo else "/account/password/")
+    destination = _map_of(demo) if demo else CHOOSE_PASSWORD
+    return sign_in_link(user, destination) if user.is_active else None
+
+
+def _map_of(site: Site) -> str:
+    return reverse("live", args=[site.slug])
+
+
+def _guest_of(demo: Site) -> User:
+    guest = _passwordless("demo-guest", is_guest=True)
+    Membership.objects.get_or_create(site=demo, user=guest, defaults={"role": Role.OPERATOR})
+    return guest
 
 
 def _passwordless(name: str, **kind: bool) -> User:

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -42,13 +42,10 @@ class DatabaseCommand(BaseCommand):
             by_field = getattr(error, "message_dict", {"": error.messages})
             field, messages = next(iter(by_field.items()))
             raise CommandError(f"{field}: {messages[0]}".lstrip(": ")) from None
-        except (OperationalError, InterfaceError) as error:
-            reason = " ".join(str(error).split())
-            raise CommandError(f"the database cannot be used: {reason}") from None
 
 
 def add_site_option(parser: ArgumentParser, required: bool = True) -> None:
-    parser.add_argument("--site", required=required, metavar="SLUG")
+    parser.add_argument("--site", required=required, metavar="SLUG", help="its name in URLs")
 
 
 def site_named(slug: str) -> Site:

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from redis import Redis, RedisError
 
 from ingest.demo.services import demo_site
 from sites.accounts import welcome
 from sites.management.base import DatabaseCommand
-from sites.models import User
 
 
 class Command(DatabaseCommand):
@@ -23,5 +23,10 @@ class Command(DatabaseCommand):
         self.stderr.write(f"dflweb is at {url}/ with its data in {settings.DATA_DIR}", str)
         if link:
             self.stdout.write(f"Open this link, which works once: {url}{link}")
-        if not User.objects.filter(is_superuser=True).exists():
+        if welcome.real_accounts().exists() and not welcome.has_owner():
             self.stderr.write("To sign in as the owner: dflweb sign_in_link NAME --owner", str)
+        if settings.REDIS_URL:
+            try:
+                Redis.from_url(settings.REDIS_URL, socket_timeout=2, retry=None).ping()
+            except RedisError as error:
+                self.stderr.write(f"DFLWEB_REDIS_URL fails, so jobs will wait: {error}", str)
