@@ -26,3 +26,7 @@ class RateLimit:
             if len(self._full_at) > MAX_KEYS:
                 del self._full_at[next(iter(self._full_at))]
             return wait
+
+    def refund(self, key: Hashable) -> None:
+        """For a limit on failures, which spends first so that attempts at once all count."""
+        self.wait(key, -1)

@@ -45,9 +45,9 @@ class MeView(AccountView):
         return Response(ProfileSerializer(self.user).data)
 
     def patch(self, request: Request) -> Response:
-        changes = ProfileSerializer(self.user, request.data, partial=True)
-        changes.is_valid(raise_exception=True)
-        services.update_account(self.user, actor=self.user, **changes.validated_data)
+        """Change the caller's name or email address."""
+        changes = self.valid(ProfileSerializer, instance=self.user, partial=True)
+        services.update_account(self.user, actor=self.user, **changes)
         return self.get(request)
 
 
@@ -63,8 +63,8 @@ class PasswordView(AccountView):
     def post(self, request: Request) -> Response:
         """Change the caller's password, which ends their browser sessions."""
         given = self.valid(PasswordSerializer)
-        if self.user.has_usable_password() and not self.user.check_password(given["old_password"]):
-            raise serializers.ValidationError({"old_password": ["That is not your password."]})
+        if self.user.has_usable_password():
+            services.confirm_password(self.user, given["old_password"])
         services.set_password(self.user, given["password"])
         return Response(status=204)
 

@@ -1,9 +1,12 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.password_validation import validate_password
 
 from sites.models import User
+
+from .services import set_password
 
 NEW_PASSWORD = {"autocomplete": "new-password"}
 
@@ -17,8 +20,6 @@ class ProfileForm(forms.ModelForm):
 
 
 class PasswordForm(forms.Form):
-    """Asks for the present password only if it is given a ``user`` to check it against."""
-
     old_password = forms.CharField(
         label="Present password", strip=False, widget=forms.PasswordInput
     )
@@ -33,16 +34,10 @@ class PasswordForm(forms.Form):
         label="The same again", strip=False, widget=forms.PasswordInput(NEW_PASSWORD)
     )
 
-    def __init__(self, data: Any, user: User | None = None) -> None:
+    def __init__(self, data: Any, ask_old: bool = False) -> None:
         super().__init__(data)
-        self.user = user
-        if user is None:
+        if not ask_old:
             del self.fields["old_password"]
-
-    def clean_old_password(self) -> str:
-        if self.user and not self.user.check_password(self.cleaned_data["old_password"]):
-            raise forms.ValidationError("That is not your password.")
-        return ""
 
     def clean_password(self) -> str:
         validate_password(self.cleaned_data["password"])
@@ -52,6 +47,12 @@ class PasswordForm(forms.Form):
         if self.data.get("password") != self.cleaned_data["again"]:
             raise forms.ValidationError("The two passwords differ.")
         return ""
+
+
+class ResetForm(SetPasswordForm):
+    def save(self, commit: bool = True) -> User:
+        set_password(self.user, self.cleaned_data["new_password1"])
+        return self.user
 
 
 class TokenForm(forms.Form):

@@ -10,10 +10,12 @@ from sites import audit
 from sites.audit import Actor
 from sites.errors import Conflict
 from sites.models import ApiToken, SignInLink, User
+from sites.rates import RateLimit
 
-from .welcome import sign_in_link
+from .welcome import CHOOSE_PASSWORD, sign_in_link
 
 MAX_TOKENS = 200
+_guesses = RateLimit(per_second=1 / 60, burst=10)
 
 
 def require_account(user: User) -> None:
@@ -24,6 +26,11 @@ def require_account(user: User) -> None:
 def require_owner(user: User) -> None:
     if not user.is_superuser:
         raise PermissionDenied("Only an owner of the installation can do this.")
+
+
+def _require_active(user: User) -> None:
+    if not user.is_active:
+        raise Conflict(f"the account {user} is disabled; an owner can enable it")
 
 
 def user_named(username: str) -> User:
@@ -47,13 +54,23 @@ def update_account(user: User, *, actor: Actor, **fields: Any) -> None:
         raise Conflict("another owner must do that to your account")
     if user.is_guest and changed.keys() - {"is_active"}:
         raise Conflict("the demo's guest can only be switched on or off")
+    if not changed:
+        return
+    listed = ", ".join(f"{name}: {value}" for name, value in changed.items())
+    audit.record(None, actor, "account.changed", f"{user} ({listed})")  # Under the old name.
     for name, value in changed.items():
         setattr(user, name, value)
     user.full_clean()
-    user.save()
-    if changed:
-        listed = ", ".join(f"{name}: {value}" for name, value in changed.items())
-        audit.record(None, actor, "account.changed", f"{user} ({listed})")
+    user.save(update_fields=changed)
+
+
+def confirm_password(user: User, password: str) -> None:
+    """Limited like signing in, or a stolen token or session could be used to guess it."""
+    if _guesses.wait(user.pk):
+        raise ValidationError({"old_password": "Too many wrong passwords. Wait a minute."})
+    if not user.check_password(password):
+        raise ValidationError({"old_password": "That is not your password."})
+    _guesses.refund(user.pk)
 
 
 @transaction.atomic
@@ -65,7 +82,7 @@ def set_password(user: User, password: str) -> None:
         raise ValidationError({"password": error.messages}) from None
     user.set_password(password)
     user.is_unclaimed = False
-    user.save()
+    user.save(update_fields=["password", "is_unclaimed"] if user.pk else None)
     SignInLink.objects.filter(user=user).delete()
     audit.record(None, user, "account.password_set", user)
 
@@ -73,13 +90,17 @@ def set_password(user: User, password: str) -> None:
 @transaction.atomic
 def reset_link(user: User, *, actor: Actor) -> str:
     """The path of a single-use link with which the user can choose a new password."""
+    _require_active(user)
+    if user.is_guest:
+        raise Conflict("the demo's guest has no password")
     audit.record(None, actor, "account.link_made", user)
-    return sign_in_link(user, "/account/password/")
+    return sign_in_link(user, CHOOSE_PASSWORD)
 
 
 @transaction.atomic
 def create_token(user: User, name: str, *, actor: Actor) -> tuple[ApiToken, str]:
     """The new row and its token, which cannot be had again."""
+    _require_active(user)
     if user.tokens.count() >= MAX_TOKENS:
         raise Conflict(f"a user can have {MAX_TOKENS} tokens; revoke one")
     row = ApiToken(user=user, name=name)

@@ -5,10 +5,11 @@ from sites.rest.views import routes
 
 from . import api as rest
 from . import views
+from .forms import ResetForm
 
 pages = [
     path("welcome/<str:token>/", views.welcome, name="welcome"),
-    path("sign-in/", auth.LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path("sign-in/", views.SignInView.as_view(), name="login"),
     path("sign-out/", auth.LogoutView.as_view(), name="logout"),
     path("reset/", views.ResetView.as_view(), name="password_reset"),
     path(
@@ -20,6 +21,7 @@ pages = [
         "reset/<uidb64>/<token>/",
         auth.PasswordResetConfirmView.as_view(
             template_name="accounts/reset_confirm.html",
+            form_class=ResetForm,
             post_reset_login=True,
             post_reset_login_backend=views.BACKEND,
             success_url="/",

@@ -62,12 +62,14 @@ def password(request: UserRequest) -> HttpResponse:
     user = request.user
     services.require_account(user)
     proven = request.session.get(CAME_BY_LINK) or not user.has_usable_password()
-    form = PasswordForm(posted(request), None if proven else user)
+    form = PasswordForm(posted(request), ask_old=not proven)
     profile = None
     if user.is_unclaimed:
         profile = ProfileForm(posted(request), instance=copy(user), initial={"username": ""})
     if form.is_valid() and (profile is None or profile.is_valid()):
         with errors_on(form), transaction.atomic():
+            if not proven:
+                services.confirm_password(user, form.cleaned_data["old_password"])
             if profile:
                 services.update_account(user, actor=user, **profile.cleaned_data)
             services.set_password(user, form.cleaned_data["password"])
@@ -119,14 +121,30 @@ def users(request: UserRequest, **shown_once: Any) -> HttpResponse:
 def change_user(request: UserRequest, pk: int) -> HttpResponse:
     services.require_owner(request.user)
     user, action = get_object_or_404(User, pk=pk), request.POST.get("action", "")
-    if action == "link":
-        link = links.absolute(request, services.reset_link(user, actor=request.user))
-        return users(request, link=link, link_for=user)
     try:
+        if action == "link":
+            link = links.absolute(request, services.reset_link(user, actor=request.user))
+            return users(request, link=link, link_for=user)
         services.update_account(user, actor=request.user, **STANDINGS.get(action, {}))
     except Conflict as refusal:
         messages.error(request, sentence(refusal))
     return redirect("users")
+
+
+class SignInView(auth.LoginView):
+    """django-axes limits the guesses at one name. This limits an address's at all names."""
+
+    template_name = "accounts/login.html"
+    failures = RateLimit(per_second=1 / 60, burst=50)
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if self.failures.wait(request.META.get("REMOTE_ADDR")):
+            return render(request, settings.AXES_LOCKOUT_TEMPLATE, status=429)
+        return super().post(request, *args, **kwargs)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        self.failures.refund(self.request.META.get("REMOTE_ADDR"))
+        return super().form_valid(form)
 
 
 class ResetView(auth.PasswordResetView):

@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.db.models import QuerySet
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
@@ -65,6 +67,9 @@ class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, SiteVie
     queryset = Invitation.objects.select_related("invited_by")
     serializer_class = InvitationSerializer
     read_role = Role.ADMIN
+
+    def get_queryset(self) -> QuerySet[Invitation]:
+        return super().get_queryset().filter(expires__gt=timezone.now())
 
     @extend_schema(responses={201: NewInvitationSerializer})
     def create(self, request: Request, site: str) -> Response:

@@ -1,5 +1,6 @@
 """Who belongs to a site."""
 
+import logging
 from datetime import timedelta
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from sites.errors import Conflict
 from sites.models import Invitation, Membership, Role, Site, User
 from sites.models.secret import digest_of
 
+logger = logging.getLogger(__name__)
 INVITATION_LIFE = timedelta(days=7)
 MAX_INVITATIONS = 100
 SPENT = "this invitation has been used or withdrawn, or has expired"
@@ -45,8 +47,8 @@ def _keep_an_admin(site: Site, leaving: User, actor: Actor) -> None:
     """Only an owner, who can always get back in, may leave a site without an admin."""
     if isinstance(actor, User) and not actor.is_superuser:
         site.lock()
-        admins = site.memberships.filter(role=Role.ADMIN).values_list("user_id", flat=True)
-        if list(admins) == [leaving.pk]:
+        admins = site.memberships.filter(role=Role.ADMIN, user__is_active=True)
+        if list(admins.values_list("user_id", flat=True)) == [leaving.pk]:
             raise Conflict("this is the site's only admin; make somebody else one first")
 
 
@@ -62,10 +64,15 @@ def invite(site: Site, *, actor: User, role: str, email: str = "") -> tuple[Invi
         path = reverse("invitation", args=[invitation.issue_token()])
         audit.record(site, actor, "member.invited", f"{invitation} ({role})")
     text = f"{actor} invites you to {site.name} as {role}:\n\n{settings.PUBLIC_URL}{path}\n"
-    mailed = bool(email and can_mail()) and send_mail(
-        "An invitation to dflweb", text, None, [email], fail_silently=True
-    )
-    return invitation, path, bool(mailed)
+    return invitation, path, bool(email) and can_mail() and _mail(email, text)
+
+
+def _mail(address: str, text: str) -> bool:
+    try:
+        return bool(send_mail("An invitation to dflweb", text, None, [address]))
+    except OSError as error:
+        logger.warning("DFLWEB_EMAIL_URL fails, so an invitation was not mailed: %s", error)
+        return False
 
 
 @transaction.atomic
