@@ -1,10 +1,10 @@
-"""Headers that every page carries, and the page for when the database is down."""
+"""Headers that every page carries, and the answers for what goes wrong outside a view."""
 
 import logging
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
@@ -25,6 +25,26 @@ class ContentSecurityPolicy:
         response = self.get_response(request)
         response.setdefault("Content-Security-Policy", POLICY)
         response.setdefault("Cache-Control", "no-store")
+        return response
+
+
+class ApiErrors(MiddlewareMixin):
+    """Under /api/, Django's own error pages become JSON like every other error there."""
+
+    DETAILS = {
+        400: "The request cannot be read, or its host name is not in DFLWEB_ALLOWED_HOSTS.",
+        404: "No such URL. /api/v1/docs/ lists them.",
+        500: "The server failed; its log says why.",
+    }
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        status, is_page = response.status_code, "html" in response.get("Content-Type", "")
+        if is_page and request.path.startswith("/api/"):
+            # A client would take the redirect for success, or follow it with a GET.
+            if status == 301 and request.method not in ("GET", "HEAD"):
+                return JsonResponse({"detail": "No such URL. End it with a slash."}, status=404)
+            if status in self.DETAILS:
+                return JsonResponse({"detail": self.DETAILS[status]}, status=status)
         return response
 
 

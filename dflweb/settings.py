@@ -55,6 +55,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dflweb.middleware.ContentSecurityPolicy",
+    "dflweb.middleware.ApiErrors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -157,7 +158,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_VERBOSE = False
+AXES_VERBOSE = AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 
 EMAIL_URL = environment.text("EMAIL_URL")
 if environment.url("EMAIL_URL", [*environ.Env.EMAIL_SCHEMES], "smtp+tls://user:password@host:587"):
@@ -175,6 +176,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["sites.rest.json.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["sites.rest.json.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sites.rest.json.AnyAccept",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "sites.rest.pagination.Pagination",
     "DEFAULT_SCHEMA_CLASS": "sites.rest.schema.Schema",
@@ -203,7 +205,6 @@ SPECTACULAR_SETTINGS = {
         "TrialKindEnum": "sites.models.Trial.Kind",
         "ZoneKindEnum": "sites.models.Zone.Kind",
     },
-    "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.AllowAny"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

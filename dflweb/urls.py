@@ -3,7 +3,9 @@
 from importlib import import_module
 
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
+
+from sites.rest.schema import serve_schema
 
 FEATURES = [
     import_module(f"{feature}.urls")
@@ -33,7 +35,7 @@ FEATURES = [
 ]
 
 api = [
-    path("schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
+    path("schema/", serve_schema, name="schema"),
     path(
         "docs/",
         SpectacularSwaggerSplitView.as_view(url_name="api:schema", authentication_classes=[]),

@@ -1,10 +1,16 @@
-"""Adds to each operation the errors that it can answer with and the role that it needs."""
+"""The OpenAPI schema, with the errors that each operation can give and the role that it needs."""
 
+from functools import cache
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 
 from .errors import ErrorSerializer
+from .json import dumps
 
 ERRORS = {
     "400": "The input is wrong.",
@@ -26,6 +32,10 @@ class Schema(AutoSchema):
             description += f"\n\nRole: {needed_role(self.method)}."
         return description.strip()
 
+    def _tokenize_path(self) -> list[str]:
+        """Names and tags leave out ``sites/{site}``, which is all of the site's own path."""
+        return super()._tokenize_path() or ["sites"]
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation is None:
@@ -37,3 +47,15 @@ class Schema(AutoSchema):
                 status, {"description": description, "content": content}
             )
         return operation
+
+
+@login_not_required
+@require_safe
+def serve_schema(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_document(), content_type="application/json")
+
+
+@cache
+def _document() -> bytes:
+    """It takes half a second to make, and anybody may ask."""
+    return dumps(SchemaGenerator().get_schema(public=True))

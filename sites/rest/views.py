@@ -10,6 +10,8 @@ from rest_framework.request import Request
 from sites import access
 from sites.models import Role, Site, User
 
+from .input import refuse_long_lists, refuse_unknown_fields, validated
+
 
 class UserView(generics.GenericAPIView):
     @property
@@ -17,16 +19,27 @@ class UserView(generics.GenericAPIView):
         assert isinstance(self.request.user, User)
         return self.request.user
 
-    def valid(self, serializer: type[serializers.Serializer], data: Any = None) -> dict[str, Any]:
+    def valid(
+        self, serializer: type[serializers.Serializer], data: Any = None, **options: Any
+    ) -> dict[str, Any]:
         """The request's body, or ``data``, as a serializer cleans it."""
         given = self.request.data if data is None else data
-        bound = serializer(data=given, context=self.get_serializer_context())
-        bound.is_valid(raise_exception=True)
-        return dict(bound.validated_data)
+        bound = serializer(data=given, context=self.get_serializer_context(), **options)
+        refuse_unknown_fields(bound)
+        return validated(bound)
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer:
+        """The same checks for DRF's own create and update."""
+        serializer = super().get_serializer(*args, **kwargs)
+        if "data" in kwargs:
+            refuse_unknown_fields(serializer)
+            refuse_long_lists(serializer)
+        return serializer
 
 
 class SiteView(UserView):
-    """Checks the caller's role on the URL's site, and narrows the queryset to that site."""
+    # Checks the caller's role on the URL's site, and narrows the queryset to that site.
+    # A docstring would become the schema's description of every operation that has none.
 
     read_role: ClassVar[Role] = Role.VIEWER
     write_role: ClassVar[Role] = Role.ADMIN
