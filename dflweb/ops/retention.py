@@ -62,6 +62,7 @@ def _days_before(now: float, days: int) -> datetime:
 
 def _expire_logs(site: Site, now: float) -> Steps:
     before = _days_before(now, site.keep_logs_days)
+    detections_before = _days_before(now, site.keep_detections_days)
     changes = ArmingChange.objects.filter(site=site, time__lt=before.timestamp())
     in_force = changes.values_list("pk", flat=True).first()  # It says how the kept time began.
     for rows in (
@@ -71,6 +72,8 @@ def _expire_logs(site: Site, now: float) -> Steps:
         ),
         # A benchmark's job is its only record of the results.
         Job.objects.filter(site=site, parent=None, finished__lt=before).exclude(kind="benchmark"),
+        # A rerun's job holds detections.
+        Job.objects.filter(site=site, kind="locate", finished__lt=detections_before),
         Capture.objects.filter(site=site, created__lt=before).exclude(state=Capture.State.RUNNING),
         changes.exclude(pk=in_force or 0),
     ):

@@ -122,3 +122,10 @@ def test_what_is_still_in_force_stays_however_old(bare):
     retention.expire(NOW + 1000 * DAY, 60)
     assert (Delivery.objects.count(), Job.objects.count()) == (1, 2)
     assert ArmingChange.objects.get().state == "armed"
+
+
+def test_a_reruns_detections_go_with_the_others(bare):
+    for days in (89, 91):
+        Job.objects.create(site=bare, kind="locate", state="done", finished=ago(days))
+    retention.expire(NOW, 60)
+    assert Job.objects.get().finished == ago(89)
