@@ -17,7 +17,10 @@ from sites.layouts.services import current_layout
 from sites.models import Layout, Site, Trial
 
 
-def add_trial(site: Site, trial: survey.Trial, *, actor: Actor, simulated: bool = False) -> Trial:
+def add_trial(
+    site: Site, trial: survey.Trial, *, actor: Actor, simulated: bool = False, packed: bytes = b""
+) -> Trial:
+    """A caller that is in a transaction may pack the recording beforehand, which is slow."""
     layout = current_layout(site)
     recording = trial.recording.aligned(layout.node_ids, trial.recording.channels)
     if (recording.rss == NOT_HEARD).all():
@@ -34,7 +37,7 @@ def add_trial(site: Site, trial: survey.Trial, *, actor: Actor, simulated: bool 
         simulated=simulated or site.simulated,
         frame_count=len(recording),
         duration=float(np.ptp(recording.times)),
-        frames=codec.pack(recording),
+        frames=packed or codec.pack(recording),
     )
     with transaction.atomic():
         row.save()
