@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from locator.engine import GroupLasso, InputError
 from locator.engine.solvers import blocks
+from locator.engine.solvers.directions import solve_with_momentum
 from tests.support.lasso import group_norms, objective, paper_iteration, relative_gap
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -58,10 +59,28 @@ def test_it_reaches_the_gap_for_every_signal_of_a_batch(seed, kind):
     assert_within_gap(*awkward_problem(seed, kind, signals=70), np.geomspace(0.01, 1.2, 70), 1e-4)
 
 
-def test_it_reaches_the_gap_when_most_groups_are_active():
+@pytest.mark.parametrize("kind", KINDS)
+def test_it_reaches_the_gap_with_almost_no_penalty(kind):
+    for seed in range(25):
+        assert_within_gap(*awkward_problem(seed, kind), 1e-8, 1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_it_reaches_the_gap_when_most_groups_are_active(size):
     rng = np.random.default_rng(0)
     D, Y = rng.normal(size=(250, 300)), rng.normal(size=(250, 3))
-    assert_within_gap(D, np.arange(300) // 10, Y, 0.05, 1e-6)
+    assert_within_gap(D, np.arange(300) // size, Y, 0.05, 1e-6)
+
+
+def test_damped_rounds_alone_solve_a_dense_problem():
+    rng = np.random.default_rng(0)
+    D, y, groups = rng.normal(size=(250, 300)), rng.normal(size=250), np.arange(300) // 10
+    prepared, y = blocks.Blocks(D, groups), y / np.linalg.norm(y)
+    correlations = prepared.atoms @ y
+    lam = 0.2 * prepared.norms(correlations).max()
+    code, solved = solve_with_momentum(prepared, correlations, np.zeros(300), lam, 5e-5)
+    assert solved and np.count_nonzero(code) > 250
+    assert relative_gap(prepared.atoms.T, groups, y, lam, code) <= 1e-4
 
 
 @pytest.mark.parametrize("signals", [2, 70])
@@ -105,7 +124,9 @@ def test_a_relative_penalty_is_a_share_of_the_largest():
 @pytest.mark.parametrize(
     ("D", "groups", "y", "lam", "cause"),
     [
-        ([1, 2], [0, 1], [1], 1, "D must be a matrix"),
+        ([1, 2], [0, 1], [1], 1, "D must be a dense matrix"),
+        ([[1j, 2]], [0, 1], [1], 1, "of real numbers"),
+        ([[1, 2]], [0, 1], np.array([1j]), 1, "y must be real"),
         ([[1, 2]], [0], [1], 1, "each of D's 2 columns"),
         ([[1, np.nan]], [0, 1], [1], 1, "D holds NaN"),
         ([[1, 2]], [0, 1], [1, 2], 1, "y must have 1 rows"),

@@ -27,7 +27,7 @@ def solve_batch(
     lengths = working * (scores - lams) / blocks.power[blocks.starts]
     codes, remaining = np.zeros(correlations.shape), correlations
     for _ in range(MAX_ROUNDS):
-        units = headings(blocks, codes, remaining, lengths, lams)
+        units = headings(blocks, blocks.power, codes, remaining, lengths, lams)
         pull = blocks.sums(units * correlations) - lams
         lengths = _best_lengths(blocks, units, pull, working)
         codes, remaining = units * blocks.spread(lengths), correlations.copy()

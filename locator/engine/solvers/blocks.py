@@ -13,6 +13,7 @@ Indices = NDArray[np.intp]
 
 # The Gram matrix is kept if it is small, or a few times the dictionary's size and under 1 GB.
 SMALL_GRAM_ATOMS, MAX_GRAM_ATOMS = 3000, 11_000
+_SHORT = 32  # Atoms of no more numbers than this are quicker to use than their Gram matrix.
 _RIDGE, _PIVOTS = 1e-11, 8
 
 
@@ -46,6 +47,7 @@ class Blocks:
         self.singletons = len(self.spans) == len(self.atoms)
         most = min(max(SMALL_GRAM_ATOMS, 3 * len(dictionary)), MAX_GRAM_ATOMS)
         self.gram = self.atoms @ self.atoms.T if len(self.atoms) <= most else None
+        self.direct = self.gram is None or len(dictionary) <= _SHORT
 
     def sums(self, values: NDArray) -> NDArray:
         """Each group's sum of one value for each atom, along the last axis."""
@@ -65,19 +67,25 @@ class Blocks:
         return weights @ self.gram[self.spans[group], start:]
 
     def responses(self, groups: Indices, weights: Vector) -> tuple[NDArray, NDArray]:
-        """Each group's ``response`` to its part of ``weights``, and those sums' Gram matrix."""
+        """Each group's ``response`` to its part of ``weights``, and those sums' Gram matrix.
+
+        If ``direct``, the sums themselves stand in for their responses.
+        """
+        source = self.atoms if self.direct or self.gram is None else self.gram
         if self.singletons:
-            rows = self.gram_rows(groups)
+            rows = source[groups]
             rows *= weights[groups, None]
-            return rows, rows.take(groups, axis=1) * weights[groups]
-        source = self.atoms if self.gram is None else self.gram
-        parts, rows = np.zeros((len(groups), len(weights))), np.empty((len(groups), len(source[0])))
-        for row, group in enumerate(groups.tolist()):
+            return rows, rows.dot(rows.T) if self.direct else rows[:, groups] * weights[groups]
+        rows = np.empty((len(groups), source.shape[1]))
+        for row, group in zip(rows, groups.tolist(), strict=True):
             span = self.spans[group]
-            parts[row, span] = part = weights[span]
-            part.dot(source[span], out=rows[row])
-        rows = rows @ self.atoms.T if self.gram is None else rows
-        return rows, rows.dot(parts.T)
+            weights[span].dot(source[span], out=row)
+        return rows, rows.dot(rows.T) if self.direct else self.sums(rows * weights)[:, groups]
+
+    def times_gram(self, codes: NDArray) -> NDArray:
+        if self.gram is None or 2 * self.atoms.shape[1] < len(self.atoms):
+            return codes @ self.atoms @ self.atoms.T
+        return codes @ self.gram
 
     def gram_rows(self, atoms: Indices) -> NDArray:
         return self.atoms[atoms] @ self.atoms.T if self.gram is None else self.gram[atoms]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import InputError
 from .batches import solve_batch, users_of
 from .blocks import Blocks, Vector
-from .directions import solve_by_directions
+from .directions import solve_by_directions, solve_with_momentum
 from .newton import solve_by_newton
 from .proximal import ProximalGradient
 
@@ -26,8 +26,9 @@ class GroupLasso:
 
     def __init__(self, D: ArrayLike, groups: ArrayLike) -> None:
         dictionary, labels = np.asarray(D), np.asarray(groups)
-        if dictionary.ndim != 2 or not dictionary.size:
-            raise InputError(f"D must be a matrix of numbers, not of the shape {dictionary.shape}")
+        if dictionary.ndim != 2 or not dictionary.size or dictionary.dtype.kind not in "biuf":
+            given = f"{dictionary.dtype} of the shape {dictionary.shape}"
+            raise InputError(f"D must be a dense matrix of real numbers, not {given}")
         if labels.shape != dictionary.shape[1:]:
             raise InputError(f"groups must label each of D's {dictionary.shape[1]} columns")
         if not np.isfinite(dictionary).all():
@@ -63,6 +64,8 @@ class GroupLasso:
         return alpha.T if np.ndim(y) == 2 else alpha[0]
 
     def _signals(self, y: ArrayLike) -> NDArray:
+        if np.iscomplexobj(y):
+            raise InputError("y must be real numbers")
         signals = np.asarray(y, np.float64)
         if signals.ndim not in (1, 2) or len(signals) != self.shape[0]:
             raise InputError(f"y must have {self.shape[0]} rows, not the shape {signals.shape}")
@@ -115,7 +118,11 @@ class GroupLasso:
         blocks = self._blocks
         unknowns = np.minimum(np.count_nonzero(codes, axis=1), self.shape[0])
         dense, solved = unknowns > _DENSE, np.zeros(len(codes), bool)
-        if dense.any():
+        for row in np.flatnonzero(dense) if not blocks.singletons else ():
+            codes[row], solved[row] = solve_with_momentum(
+                blocks, correlations[row], codes[row], lams[row], allowed
+            )
+        if (dense := dense & ~solved).any():
             # Spend on cheap steps about what Newton's method would cost, and no more.
             steps = int(4 * np.mean(unknowns[dense] ** 3.0) / len(blocks.atoms) ** 2) + 1
             codes[dense], solved[dense] = self._proximal.solve(

@@ -8,11 +8,13 @@ group, and converges in a few steps.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dpstrf, dtrtrs
+from scipy.linalg import orth
+from scipy.linalg.lapack import dpotrf, dpotrs, dpstrf, dtrtrs
 
 from .blocks import Blocks, Indices, Vector, duality_gap, nonnegative_minimum, working_set
 
-_MAX_STEPS = 200
+_MAX_STEPS, _REFINEMENTS = 200, 3
+_FAINT = 1e-5
 
 
 def solve_by_newton(
@@ -29,7 +31,7 @@ def solve_by_newton(
         if len(groups) <= len(previous) and np.isin(groups, previous).all():
             break
         members = blocks.members(groups)
-        factor, target = _compress(blocks, members, signal)
+        factor, target = _compress(blocks, members, signal, lam)
         code = np.zeros(len(code))
         weights[groups], code[members] = _minimise(
             factor, target, blocks.sizes[groups], weights[groups], lam, allowed / 2
@@ -43,12 +45,17 @@ def solve_by_newton(
     return code, False
 
 
-def _compress(blocks: Blocks, members: Indices, signal: Vector) -> tuple[NDArray, Vector]:
+def _compress(
+    blocks: Blocks, members: Indices, signal: Vector, lam: float
+) -> tuple[NDArray, Vector]:
     """The atoms (as rows) and the signal, in no more dimensions than there are atoms."""
-    atoms = blocks.atoms[members]
+    atoms, scale = blocks.atoms[members], np.sqrt(blocks.power[members])
+    if lam < _FAINT * scale.max():
+        # Dear, but exact: rounding in what no atom reaches would be as large as such a lam.
+        basis = orth(atoms.T / scale)
+        return atoms @ basis, signal @ basis
     if len(signal) <= len(members):
         return atoms, signal
-    scale = np.sqrt(blocks.power[members])
     root, order, rank, _ = dpstrf(blocks.gram_of(members) / scale / scale[:, None], lower=1)
     root, order = np.tril(root[:, :rank]) * scale[order - 1, None], order - 1
     target, _ = dtrtrs(root[:rank], (atoms @ signal)[order[:rank]], lower=1)
@@ -73,7 +80,6 @@ def _minimise(
     for _ in range(_MAX_STEPS):
         residual, _ = dtrtrs(root, half, lower=1, trans=1)
         remaining = atoms @ residual
-        code = remaining * weights.repeat(sizes)
         squares = np.add.reduceat(remaining * remaining, starts) + 1e-30 * lam * lam
         scores = np.sqrt(squares)
         misfit = residual @ residual + unreachable
@@ -95,4 +101,10 @@ def _minimise(
         else:
             break
         weights, (value, root, half) = np.maximum(weights + share * step, 0), trial
+    # Large weights magnify the residual's rounding. Solving again for what is left removes it.
+    code, residual = np.zeros(len(atoms)), np.zeros(len(signal))
+    for _ in range(_REFINEMENTS):
+        change, _ = dpotrs(root, signal - code @ atoms - residual, lower=1)
+        code += (atoms @ change) * weights.repeat(sizes)
+        residual += change
     return weights, code

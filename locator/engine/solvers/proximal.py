@@ -23,14 +23,8 @@ class ProximalGradient:
         scale = blocks.spread(np.sqrt(blocks.power[blocks.starts]))
         vector = np.random.default_rng(0).standard_normal((1, len(scale)))
         for _ in range(30):
-            vector = self._times_gram(vector / np.linalg.norm(vector) / scale) / scale
+            vector = blocks.times_gram(vector / np.linalg.norm(vector) / scale) / scale
         return 1.05 * np.linalg.norm(vector) * blocks.power[blocks.starts]
-
-    def _times_gram(self, codes: NDArray) -> NDArray:
-        atoms, gram = self.blocks.atoms, self.blocks.gram
-        if gram is None or 2 * atoms.shape[1] < len(atoms):
-            return codes @ atoms @ atoms.T
-        return codes @ gram
 
     def solve(
         self, correlations: NDArray, codes: NDArray, lams: Vector, allowed: float, steps: int
@@ -40,7 +34,7 @@ class ProximalGradient:
         step_sizes = blocks.spread(1 / curvature)
         result, solved = codes.copy(), np.zeros(len(codes), bool)
         rows, lams, age = np.arange(len(codes)), lams[:, None], np.zeros((len(codes), 1))
-        forward = last_forward = codes + step_sizes * (correlations - self._times_gram(codes))
+        forward = last_forward = codes + step_sizes * (correlations - blocks.times_gram(codes))
         for step in range(1, steps + 1):
             # The gradient step is linear, so momentum can be applied after it.
             target = forward + age / (age + 3) * (forward - last_forward)
@@ -48,7 +42,7 @@ class ProximalGradient:
             lengths = np.maximum(norms - lams / curvature, 0)
             last_codes = codes
             codes = target * blocks.spread(lengths / np.maximum(norms, 1e-300))
-            remaining = correlations - self._times_gram(codes)
+            remaining = correlations - blocks.times_gram(codes)
             last_forward, forward = forward, codes + step_sizes * remaining
             age += 1
             if step % _CHECK_EVERY and step < steps:
