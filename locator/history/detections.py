@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -14,16 +15,11 @@ FRAME = np.dtype([("time", "<f8"), ("presence", "<f2"), ("seeing", "?"), ("peopl
 TARGET = np.dtype(
     [("id", "<u4"), ("x", "<f4"), ("y", "<f4"), ("sigma", "<f2"), ("confidence", "<f2")]
 )
+DECIMALS = {"id": None, "x": 3, "y": 3, "sigma": 2, "confidence": 2}  # None: a whole number.
 
 
 def describe_target(target: Target) -> dict[str, Any]:
-    return {
-        "id": int(target.id),
-        "x": round(float(target.x), 3),
-        "y": round(float(target.y), 3),
-        "sigma": round(float(target.sigma), 2),
-        "confidence": round(float(target.confidence), 2),
-    }
+    return {name: round(float(getattr(target, name)), places) for name, places in DECIMALS.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +66,22 @@ class Detections:
         return Detections(self.frames[places], self.targets[rows])
 
     def describe(self) -> Iterator[dict[str, Any]]:
-        targets = iter(self.targets.tolist())
+        targets = (dict(zip(DECIMALS, row, strict=True)) for row in self.rounded_targets())
         for time, presence, seeing, people in self.frames.tolist():
             yield {
                 "time": time,
                 "seeing": seeing,
                 "presence": round(presence, 2),
-                "targets": [describe_target(Target(*next(targets))) for _ in range(people)],
+                "targets": list(islice(targets, people)),
             }
+
+    def rounded_targets(self) -> Iterator[tuple[Any, ...]]:
+        """The values that ``describe_target`` gives, at a fraction of its cost."""
+        columns = (
+            (self.targets[name].astype(float).round(places) if places else self.targets[name])
+            for name, places in DECIMALS.items()
+        )
+        return zip(*(column.tolist() for column in columns), strict=True)
 
     def to_bytes(self) -> bytes:
         count = len(self).to_bytes(4, "little")

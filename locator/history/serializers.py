@@ -135,12 +135,14 @@ class TimelineSerializer(LabelledSerializer):
 class ZoneTimeSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
-    seconds = serializers.FloatField()
+    seconds = serializers.FloatField(allow_null=True)
 
 
 class OccupancySerializer(LabelledSerializer):
     cell = serializers.FloatField(help_text="A square's side.")
-    seconds = serializers.FloatField(help_text="Person-seconds in all.")
+    seconds = serializers.FloatField(
+        allow_null=True, help_text="Person-seconds in all; null if the site could never see."
+    )
     places = serializers.ListField(
         child=serializers.ListField(child=serializers.FloatField()), help_text="[[x, y, seconds]]"
     )

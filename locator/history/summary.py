@@ -44,26 +44,31 @@ def timeline(site: Site, start: float, end: float, bins: int) -> dict[str, Any]:
 
 
 def occupancy(site: Site, start: float, end: float) -> dict[str, Any]:
-    """Person-seconds by square of the floor and by zone."""
-    dwell = _dwell_between(site, start, end)
+    """Person-seconds by square of the floor and by zone; None if the site could never see."""
+    dwell, could_see = _dwell_between(site, start, end)
     points, seconds = centres(dwell), dwell["seconds"].astype(np.float64)
+
+    def total(part: NDArray[np.float64]) -> float | None:
+        return round(part.sum(), 1) if could_see or len(dwell) else None
+
     return {
         "cell": CELL,
-        "seconds": round(seconds.sum(), 1),
+        "seconds": total(seconds),
         "simulated": is_simulated(site, start, end),
         "places": np.column_stack([points, seconds]).round(2).tolist(),
         "zones": [
             {
                 "id": zone.pk,
                 "name": zone.name,
-                "seconds": round(seconds[contains(zone.polygon, *points.T)].sum(), 1),
+                "seconds": total(seconds[contains(zone.polygon, *points.T)]),
             }
             for zone in site.zones.all()
         ],
     }
 
 
-def _dwell_between(site: Site, start: float, end: float) -> NDArray[np.void]:
+def _dwell_between(site: Site, start: float, end: float) -> tuple[NDArray[np.void], bool]:
+    """The dwell, and whether a person could be seen in any frame."""
     blocks = overlapping(site.pk, start, end)
     summed_up = Q(compacted=True, start__gte=start, end__lt=end)
     whole = blocks.filter(summed_up, occupied__gt=0).order_by().values_list("dwell", flat=True)
@@ -74,4 +79,6 @@ def _dwell_between(site: Site, start: float, end: float) -> NDArray[np.void]:
     rest = Detections.join(parts)
     places = within(rest.frames["time"], start, end)
     partial = dwell_of(rest.take(places), np.concatenate(clocks)[places])
-    return summed(np.frombuffer(b"".join([*filter(None, whole), partial.tobytes()]), DWELL))
+    dwell = np.frombuffer(b"".join([*filter(None, whole), partial.tobytes()]), DWELL)
+    seen_whole = blocks.filter(summed_up, seeing__gt=0).exists()
+    return summed(dwell), seen_whole or bool(rest.frames["seeing"][places].any())

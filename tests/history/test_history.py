@@ -1,6 +1,8 @@
 import csv
 import io
 import time
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -11,7 +13,8 @@ from locator.history import reading
 from locator.history.blocks import detections_between, frames_between
 from locator.history.compaction import compact_all
 from sites.models import Zone
-from tests.support.sites import Radios, make_site, run_jobs
+from sites.services import update_site
+from tests.support.sites import SCENE, Radios, make_site, run_jobs
 
 PLACE = (2.2, 3.9)
 URL = "/api/v1/sites/yard/"
@@ -25,6 +28,15 @@ def visit(site):
     for second in range(140):
         radios.play(1, [PLACE] if 40 <= second < 100 else [])
     return {"start": start, "end": start + 140}, radios
+
+
+def csv_rows(client, span):
+    response = client.get(URL + "detections.csv", span)
+
+    async def content():
+        return b"".join([chunk async for chunk in response.streaming_content])
+
+    return list(csv.DictReader(io.StringIO(async_to_sync(content)().decode())))
 
 
 def test_compaction_changes_no_answer_and_the_pipeline_goes_on(site, api, visit):
@@ -65,12 +77,7 @@ def test_the_timeline_tells_no_data_from_empty_from_occupied(api, visit):
 def test_pages_and_csv_give_every_frame_once(api, visit, monkeypatch):
     span, client, times = dict(visit[0]), api("viewer"), []
     monkeypatch.setattr(reading, "PAGE", 90)
-    response = client.get(URL + "detections.csv", span)
-
-    async def content():
-        return b"".join([chunk async for chunk in response.streaming_content])
-
-    rows = list(csv.DictReader(io.StringIO(async_to_sync(content)().decode())))
+    rows = csv_rows(client, span)
     assert len({row["unix_time"] for row in rows}) == 700
     assert {row["status"] for row in rows} == {"empty", "occupied"}
     while span["start"]:
@@ -78,6 +85,45 @@ def test_pages_and_csv_give_every_frame_once(api, visit, monkeypatch):
         times += [frame["time"] for frame in page["results"]]
         span["start"] = page["next"]
     assert len(times) == 700 and times == sorted(set(times))
+
+
+def test_the_csv_agrees_with_rest_on_both_sides_of_a_change_of_the_clocks(site, api):
+    update_site(site, actor="ann", time_zone="Europe/Oslo")
+    change = datetime.fromisoformat("2024-10-27T01:00Z").timestamp()
+    Radios(site, change - 3.0004).play(6, [PLACE])
+    client, span = api("viewer"), {"start": change - 1.1, "end": change + 3}
+    rows, page = csv_rows(client, span), client.get(URL + "detections/", span).json()
+    assert [row["time"] for row in rows[4:6]] == [
+        "2024-10-27T02:59:59.800+02:00",
+        "2024-10-27T02:00:00.000+01:00",
+    ]
+    for row, frame in zip(rows, page["results"], strict=True):
+        [target] = frame["targets"]
+        assert {name: float(row[name]) for name in target} == target
+        assert float(row["unix_time"]) == round(frame["time"], 3)
+
+
+def test_the_csv_labels_just_the_simulated_frames(site, api):
+    radios = Radios(site)
+    for simulated in (False, True, False):
+        radios.send(replace(radios.make(1), simulated=simulated))
+    labels = [row["simulated"] for row in csv_rows(api("viewer"), {})]
+    assert labels == ["false"] * 5 + ["true"] * 5 + ["false"] * 5
+
+
+def test_a_time_without_sight_is_not_one_without_people(site, api):
+    Zone.objects.create(site=site, name="West", polygon=[[0, 0], [3, 0], [3, 6], [0, 6]])
+    radios, client = Radios(site), api("viewer")
+    seeing = {"start": radios.time, "end": radios.time + 5}
+    radios.play(5)
+    for node in SCENE.nodes:
+        radios.simulator.fail(node)
+    radios.play(20)
+    deaf, offline = ({"start": radios.time + k, "end": radios.time + k + 5} for k in (-5, 5))
+    for span, seconds in [(seeing, 0), (deaf, None), (offline, None)]:
+        found = client.get(URL + "occupancy/", span).json()
+        assert (found["seconds"], found["zones"][0]["seconds"]) == (seconds, seconds)
+    assert {(row["status"], row["people"]) for row in csv_rows(client, deaf)} == {("blind", "")}
 
 
 def test_stored_frames_can_be_posted_back_to_be_located(api, visit):
