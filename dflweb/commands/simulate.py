@@ -22,6 +22,8 @@ from locator.engine.errors import InputError
 from locator.engine.frames import Recording
 from locator.engine.simulator.people import Whereabouts
 
+from . import Parser
+
 ONE_CHANNEL = ("rows", "tinyos", "espcsi")
 MOST_PEOPLE = 20
 RECORDED_SECONDS = 85  # One visit, and the empty room after it.
@@ -47,7 +49,7 @@ def main(argv: list[str]) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("dflweb simulate", description=__doc__.partition(": ")[2])
+    parser = Parser("dflweb simulate", description=__doc__.partition(": ")[2])
     add = parser.add_argument
     scenes = ", ".join(simulator.PRESETS)
     add("scene", nargs="?", default="outdoor", help=f"{scenes}, or a nodes.csv or its folder")

@@ -21,6 +21,7 @@ from locator.dictionaries.posted import FramesSerializer, recording_from
 from locator.engine import codec
 from sites.layouts.services import current_layout
 from sites.rest.authentication import BearerAuthentication
+from sites.rest.input import validated
 
 from .delivery import Receipt, Refusal, Sender
 from .writer import writer
@@ -69,9 +70,7 @@ class HeartbeatView(GatewayView):
     @extend_schema(request=HeartbeatSerializer, responses=BriefingSerializer)
     def post(self, request: Request) -> Response:
         """Report on the gateway itself, for the dashboard."""
-        heartbeat = HeartbeatSerializer(data=request.data)
-        heartbeat.is_valid(raise_exception=True)
-        services.note_heartbeat(self.gateway, heartbeat.validated_data)
+        services.note_heartbeat(self.gateway, validated(HeartbeatSerializer(data=request.data)))
         return Response(services.briefing(self.gateway))
 
 
@@ -111,9 +110,7 @@ class FramesView(GatewayView):
     )
     def post(self, request: Request) -> Response:
         """Store and locate frames, stamped in Unix seconds. The answer means they are on disk."""
-        gateway, serializer = self.gateway, BatchSerializer(data=request.data)
-        serializer.is_valid(raise_exception=True)
-        posted = serializer.validated_data
+        gateway, posted = self.gateway, validated(BatchSerializer(data=request.data))
         recording = recording_from(posted, current_layout(gateway.site).node_ids)
         # A batch without numbers is named by its content, so that a repeat is still known.
         stream = posted.get("stream") or uuid5(NAMESPACE_OID, codec.pack(recording).hex())

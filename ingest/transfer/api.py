@@ -1,10 +1,7 @@
-from typing import Any
-
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -61,15 +58,7 @@ class DictionaryUploadView(SiteView):
         return Response(serializers.UploadResultSerializer(uploaded).data, 201)
 
 
-class AnyAccept(DefaultContentNegotiation):
-    """A client that asks for a file's type still gets its errors, as JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class DownloadView(SiteView):
-    content_negotiation_class = AnyAccept
     filter_backends = []
 
 

@@ -11,7 +11,9 @@ from django.db import transaction
 
 from ingest.formats.archive import unpack_site
 from ingest.formats.folder import ListedTrial, SiteFolder
+from locator.alarms import arming
 from locator.dictionaries.services import fit, start_build, store_dictionary
+from locator.engine import codec
 from locator.engine.survey import Survey
 from sites.audit import Actor
 from sites.layouts.plans import save_floor_plan
@@ -28,11 +30,15 @@ DISABLED_TRIALS = "trials-disabled.csv"
 
 @dataclass(frozen=True)
 class Contents:
-    """All of a site folder, read and checked. Nothing is stored yet."""
+    """All of a site folder, read and checked. Nothing is stored yet.
+
+    ``trials`` are the survey's and then the disabled ones. They are ``packed`` already, because
+    on SQLite every live site waits for as long as the import's transaction lasts.
+    """
 
     survey: Survey
-    enabled: list[ListedTrial]
-    disabled: list[ListedTrial]
+    trials: list[ListedTrial]
+    packed: list[bytes]
     manifest: Manifest
     warnings: list[str]
 
@@ -54,7 +60,10 @@ def read_contents(path: Path, prefix: str | None = None) -> Contents:
     else:
         survey = Survey(folder.nodes, folder.positions, (), tuple(e.trial for e in enabled))
         folder.warnings.append("the site has no vacant trial; record one before it can locate")
-    return Contents(survey, enabled, disabled, manifest, folder.warnings)
+    aligned = zip(enabled, survey.trials, strict=True)
+    trials = [replace(entry, trial=trial) for entry, trial in aligned] + disabled
+    packed = [codec.pack(entry.trial.recording) for entry in trials]
+    return Contents(survey, trials, packed, manifest, folder.warnings)
 
 
 def read_zip(file: BinaryIO, name: str) -> Contents:
@@ -89,7 +98,7 @@ def import_upload(
 
 def _create(contents: Contents, actor: Actor, slug: str, name: str) -> Site:
     manifest, survey = contents.manifest, contents.survey
-    marks = [entry.simulated for entry in contents.enabled]
+    marks = [entry.simulated for entry in contents.trials[: len(survey.trials)]]
     simulated = manifest.simulated or (bool(marks) and all(marks))
     site = create_site(
         actor=actor, slug=slug, simulated=simulated, **manifest.settings | {"name": name}
@@ -99,14 +108,15 @@ def _create(contents: Contents, actor: Actor, slug: str, name: str) -> Site:
     stood = [{"x": x, "y": y} for x, y in survey.cells.tolist()]
     cells = stood if manifest.cells is None else manifest.cells
     save_layout(site, actor=actor, nodes=nodes, cells=cells)
-    for trial, mark in zip(survey.trials, marks, strict=True):
-        add_trial(site, trial, actor=actor, simulated=mark)
-    unused = [
-        add_trial(site, e.trial, actor=actor, simulated=e.simulated) for e in contents.disabled
+    rows = [
+        add_trial(site, entry.trial, actor=actor, simulated=entry.simulated, packed=packed)
+        for entry, packed in zip(contents.trials, contents.packed, strict=True)
     ]
-    site.trials.filter(pk__in=[row.pk for row in unused]).update(enabled=False)
+    site.trials.filter(pk__in=[row.pk for row in rows[len(survey.trials) :]]).update(enabled=False)
     for zone in manifest.zones:
         create_zone(site, actor=actor, **zone)
     if manifest.floor_plan:
         save_floor_plan(site, manifest.floor_plan, actor=actor)
+    if any(manifest.arming.values()):
+        arming.configure(site, actor=actor, **manifest.arming)
     return site

@@ -10,6 +10,8 @@ from rest_framework import serializers
 
 from ingest.formats.folder import SiteFolder
 from ingest.formats.tables import located
+from locator.alarms.control import panel_of
+from locator.alarms.serializers import ArmingSettingsSerializer
 from locator.engine.errors import InputError
 from locator.engine.methods import METHODS, check_options
 from locator.live.state import live_state
@@ -19,6 +21,7 @@ from sites.layouts.serializers import MAX_CELLS
 from sites.models import FloorPlan, Site
 from sites.rest.errors import first_message
 from sites.rest.fields import FiniteFloatField, MetresField, PointSerializer
+from sites.rest.input import validated
 from sites.zones.serializers import ZoneSerializer
 from sites.zones.services import MAX_ZONES
 
@@ -56,6 +59,7 @@ class ManifestSerializer(serializers.Serializer):
     cells = serializers.ListField(child=PointSerializer(), max_length=MAX_CELLS, required=False)
     calibration = CalibrationSerializer(allow_null=True, required=False)
     zones = serializers.ListField(child=ZoneSerializer(), max_length=MAX_ZONES, required=False)
+    arming = ArmingSettingsSerializer(required=False)
     floor_plan = PlanSerializer(allow_null=True, required=False)
 
 
@@ -68,6 +72,7 @@ class Manifest:
     cells: list[dict[str, float]] | None = None
     calibration: dict[str, Any] | None = field(default_factory=dict)
     zones: list[dict[str, Any]] = field(default_factory=list)
+    arming: dict[str, Any] = field(default_factory=dict)
     floor_plan: dict[str, Any] | None = None
 
 
@@ -75,10 +80,10 @@ def read_manifest(folder: SiteFolder) -> Manifest:
     if not (folder.path / NAME).exists():
         return Manifest()
     with located(folder.prefix + NAME):
-        checked = ManifestSerializer(data=_load(folder.file(NAME)))
-        if not checked.is_valid():
-            raise InputError(first_message(checked.errors))
-        given = checked.validated_data
+        try:
+            given = validated(ManifestSerializer(data=_load(folder.file(NAME))))
+        except serializers.ValidationError as error:
+            raise InputError(first_message(error.detail)) from None
         plan = given.get("floor_plan")
         return Manifest(**given | {"floor_plan": plan and _read_plan(folder, **plan)})
 
@@ -118,6 +123,7 @@ def write_manifest(site: Site, folder: Path) -> None:
         "cells": site.layout.cells if site.layout else [],
         "calibration": calibration_of(site),
         "zones": ZoneSerializer(site.zones.all(), many=True).data,
+        "arming": ArmingSettingsSerializer(panel_of(site)).data,
         "floor_plan": _write_plan(site, folder),
     }
     (folder / NAME).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")

@@ -13,7 +13,7 @@ from ingest.formats.matrices import read_dictionary
 from ingest.formats.recordings import read_recording
 from ingest.formats.tables import located
 from locator.dictionaries.services import start_build
-from locator.engine import survey
+from locator.engine import codec, survey
 from locator.engine.frames import Recording
 from locator.live.state import live_state
 from locator.models import Job
@@ -57,8 +57,9 @@ def upload_recording(
             check_walk(reading.recording, points)
     name = name or PurePath(str(file.name)).stem
     trial = survey.Trial(name, reading.recording, position, points)
+    packed = codec.pack(trial.recording)  # First, because live sites wait for the transaction.
     with transaction.atomic():
-        row = add_trial(site, trial, actor=actor, simulated=reading.simulated)
+        row = add_trial(site, trial, actor=actor, simulated=reading.simulated, packed=packed)
         return Uploaded([row], reading.warnings, _queue_build(site, actor, calibrate))
 
 

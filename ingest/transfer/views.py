@@ -6,13 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import Serializer, ValidationError, as_serializer_error
 
 from locator.engine.errors import InputError
 from locator.models import Job
 from sites.access import UserRequest, require_creator, site_page
 from sites.models import Role, Site, Trial
-from sites.rest.errors import first_message
 
 from . import importing, serializers, uploads
 
@@ -27,8 +26,8 @@ def files(request: UserRequest, site: Site) -> HttpResponse:
     if request.method == "POST":
         try:
             uploaded = _upload(request, site, form)
-        except InputError as error:
-            errors[form] = str(error)
+        except (InputError, ValidationError) as error:
+            errors[form] = _by_field(error)
         else:
             count = len(uploaded.trials)
             building = " The dictionary is being built." if uploaded.job else ""
@@ -63,8 +62,8 @@ def import_site(request: UserRequest) -> HttpResponse:
     try:
         given = _valid(request, serializers.SiteUploadSerializer)
         site, warnings = importing.import_upload(actor=request.user, **given)
-    except InputError as error:
-        return render(request, "transfer/import.html", {"error": str(error)}, status=400)
+    except (InputError, ValidationError) as error:
+        return render(request, "transfer/import.html", {"error": _by_field(error)}, status=400)
     building = " Its dictionary is being built." if site.jobs.exists() else ""
     _report(request, f"Imported {site.name}.{building}", warnings)
     return redirect("files", site=site.slug)
@@ -74,9 +73,14 @@ def _valid(request: UserRequest, serializer: type[Serializer]) -> dict[str, Any]
     """The form, checked as REST checks it. A field left empty was not given."""
     filled = {name: value for name, value in request.POST.dict().items() if value}
     checked = serializer(data=filled | request.FILES.dict())
-    if not checked.is_valid():
-        raise InputError(first_message(checked.errors))
+    checked.is_valid(raise_exception=True)
     return dict(checked.validated_data)
+
+
+def _by_field(error: InputError | ValidationError) -> dict[str, list[str]]:
+    if isinstance(error, InputError):
+        return {"file": [f"Nothing was stored. {error}"]}
+    return as_serializer_error(error)
 
 
 def _report(request: UserRequest, outcome: str, warnings: list[str]) -> None:

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from scipy.io import loadmat
 
 from ingest.formats.encoders import encode
 from ingest.formats.mark import SIMULATED_MARK
 from ingest.formats.recordings import read_recording
 from locator.dictionaries.services import active_dictionary
+from locator.engine import codec
 from locator.jobs.running import run_next
 from sites.layouts.services import save_layout
 from sites.models import Site, Trial
@@ -45,6 +47,20 @@ def admin(barn):
 @pytest.fixture
 def rows(surveyed):
     return encode("rows", noisy(nodes=surveyed.nodes))
+
+
+def test_uploads_are_compressed_before_the_database_is_locked(admin, rows, folder, monkeypatch):
+    depths, pack, outside = [], codec.pack, len(connection.atomic_blocks)
+
+    def watched(recording):
+        depths.append(len(connection.atomic_blocks))
+        return pack(recording)
+
+    monkeypatch.setattr(codec, "pack", watched)
+    zipped = upload(Path(shutil.make_archive(folder, "zip", folder)).read_bytes(), "copy.zip")
+    assert admin.post(f"{BARN}/uploads/recording/", {"file": upload(rows)}).status_code == 201
+    assert admin.post("/api/v1/imports/", {"file": zipped}).status_code == 201
+    assert set(depths) == {outside}
 
 
 @pytest.mark.parametrize(

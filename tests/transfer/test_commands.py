@@ -10,8 +10,10 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from ingest.formats.folder import read_folder, write_folder
+from locator.alarms import arming
 from locator.dictionaries import services as dictionaries
 from locator.engine.errors import InputError
+from locator.models.alarms import Panel
 from sites.layouts.services import save_layout
 from sites.models import AuditEntry, FloorPlan, Layout, Site, Trial, Zone
 from sites.services import update_site
@@ -67,6 +69,7 @@ def described(site):
         (site.name, site.time_zone, site.units, site.keep_frames_days),
         (site.layout.nodes, site.layout.cells),
         list(site.zones.values("name", "kind", "polygon", "dwell")),
+        Panel.objects.values("exit_delay", "entry_delay", "schedule").get(site=site),
         (plan.width, plan.height, plan.metres_per_pixel, plan.x, plan.y, plan.content_type),
         Image.open(io.BytesIO(plan.image)).tobytes(),
         (dictionary.method, dictionary.options),
@@ -94,6 +97,8 @@ def test_an_export_imports_back_whole(barn, tmp_path, name):
         image=png(),
     )
     barn.trials.filter(kind="walk").update(enabled=False, simulated=True, name="@walk, again")
+    nights = [{"days": [0, 4], "arm": "22:00", "disarm": "06:30"}]
+    arming.configure(barn, actor="test", exit_delay=30, entry_delay=15, schedule=nights)
     dictionaries.build_now(barn, actor="test", method="knn")
     run("export_site", tmp_path / name, "barn")
     run("import_site", tmp_path / name, "copy")
