@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ingest.formats.checks import check_records
 from ingest.formats.mark import MarkFilter
 from ingest.formats.streams import FrameStream, open_stream
 from locator.engine.frames import Frame, Recording
@@ -88,6 +89,8 @@ class Listener:
         for _ in range(self._chunks.qsize()):
             self._take()
         self._keep(self._stream.close(), ticks())
+        if self._status.bytes and not (self._status.frames or self._status.stopping.is_set()):
+            check_records(self._stream, "standard input")
         self._complain()
 
     def _nodes(self) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def replay(
         log.warning("%s", warning)
     recording, spool = reading.recording, recorder.spool
     status.format, status.bad_packets = reading.format, reading.damaged
-    done = recorder.begin_replay(_identity(recording))
+    done = recorder.begin_replay(_identity(status.layout.site, recording))
     log.info("Replaying %d frames%s", len(recording), f", from frame {done}" if done else "")
 
     elapsed = recording.times - recording.times[min(done, len(recording) - 1)]
@@ -50,9 +50,9 @@ def replay(
         status.frames += len(part)
 
 
-def _identity(recording: Recording) -> str:
-    """The same for the same frames, wherever the file has moved."""
-    digest = hashlib.sha256(repr((recording.nodes, recording.channels)).encode())
+def _identity(site: str, recording: Recording) -> str:
+    """The same for the same frames and site, wherever the file has moved."""
+    digest = hashlib.sha256(repr((site, recording.nodes, recording.channels)).encode())
     digest.update(np.ascontiguousarray(recording.times).data)
     digest.update(np.ascontiguousarray(recording.rss).data)
     return digest.hexdigest()

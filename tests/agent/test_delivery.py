@@ -147,6 +147,25 @@ def test_a_killed_replay_resumes_and_a_finished_one_starts_again(stand_in, agent
     assert stand_in.numbers() == 2 * list(range(300))
 
 
+def test_a_stopped_replay_starts_from_the_beginning_at_another_site(
+    stand_in, agent, recording_file
+):
+    with agent(recording_file, "--speed", 0.001) as replay:
+        arrive(stand_in, 1)
+        replay.stop()
+        stand_in.site, stand_in.batches = "shed", []
+        replay.command += ["--speed", "0"]
+        replay.start()
+        assert replay.wait() == 0
+    assert stand_in.numbers() == list(range(300))
+
+
+def test_standard_input_that_holds_no_frame_is_a_failure(agent, recording_file):
+    with recording_file.open() as file, agent("-", "--format", "links", stdin=file) as piped:
+        assert piped.wait() == 1
+        assert "standard input, line 1: 9 columns where 4 nodes need 12" in piped.log
+
+
 def test_a_replay_is_no_faster_than_its_speed(stand_in, agent, recording_file):
     with agent(recording_file, "--speed", 60) as replay:
         assert replay.wait() == 0
