@@ -1,5 +1,6 @@
 """Checking the URL of a webhook or a broker."""
 
+import re
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -29,3 +30,12 @@ def check_url(url: str, schemes: tuple[str, str]) -> str:
         raise wrong
     check_host(host)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def check_broker(url: str) -> str:
+    if re.search("[/?#]", url.partition("://")[2].removesuffix("/")):
+        raise bad_url(
+            "A broker's address ends with its host or port. In a password, write / as %2F, "
+            "? as %3F and # as %23."
+        )
+    return check_url(url, ("mqtt", "mqtts"))

@@ -92,9 +92,8 @@ class ChannelViewSet(
     @extend_schema(request=ChannelChangeSerializer)
     def partial_update(self, request: Request, site: str, pk: int) -> Response:
         channel = self.get_object()
-        change = ChannelChangeSerializer(data=request.data, partial=True)
-        change.is_valid(raise_exception=True)
-        services.update_channel(channel, actor=self.user, **change.validated_data)
+        fields = self.valid(ChannelChangeSerializer, partial=True)
+        services.update_channel(channel, actor=self.user, **fields)
         return Response(ChannelSerializer(channel).data)
 
     def perform_destroy(self, instance: Channel) -> None:

@@ -20,7 +20,8 @@ SCHEMES = frozenset(
     workflows wxteams zulip""".split()  # noqa: SIM905
 )
 FILE_OPTIONS = re.compile("template|attach|pgp.*|wkd")
-BROADCASTS = re.compile(r"(@|<!)(?=everyone|here|channel|all|room)", re.IGNORECASE)
+# What opens a mention, or a link behind other words.
+MARKUP = re.compile(r"(?<![A-Za-z0-9])@|@(?=everyone|here)|<!|\](?=\()")
 STATUS_CODE = re.compile(r"error=([1-5]\d\d)\b")
 
 
@@ -51,8 +52,8 @@ def send(channel: Channel, delivery: Delivery) -> str:
 
 
 def _inert(text: str) -> str:
-    """A zone named "@everyone" must not call everyone."""
-    return BROADCASTS.sub("\\1\N{ZERO WIDTH SPACE}", text)
+    """A zone named "@everyone" must not call everyone. Apprise escapes for some chats only."""
+    return MARKUP.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
 
 
 def _service(url: str) -> Any:

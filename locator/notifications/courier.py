@@ -66,6 +66,9 @@ class Courier:
             except (DatabaseError, InterfaceError) as error:
                 logger.warning("the database does not answer: %s", error)
                 connection.close()
+                if time.time() - self._renewed > LEASE:  # What the brokers show has gone stale.
+                    for pk in list(self._bridges):
+                        self._close(pk, erase=False)
             except Exception:
                 logger.exception("a round of deliveries failed")
             self._nudged.wait(BUSY_PERIOD if self._bridges else IDLE_PERIOD)
@@ -133,8 +136,10 @@ class Courier:
         bridge = self._bridges[pk]
         moved = channel is None or place_of(channel) != bridge.place
         if moved or not (channel and bridge.serves(channel) and channel.holder == self._name):
-            del self._bridges[pk]
-            # Closing may wait for a broker that does not answer.
-            closing = threading.Thread(target=bridge.close, args=(moved,), daemon=True)
-            closing.start()
-            closing.join(BUSY_PERIOD)
+            self._close(pk, erase=moved)
+
+    def _close(self, pk: int, erase: bool) -> None:
+        """In a thread, since it may wait for a broker that does not answer."""
+        closing = threading.Thread(target=self._bridges.pop(pk).close, args=(erase,), daemon=True)
+        closing.start()
+        closing.join(BUSY_PERIOD)

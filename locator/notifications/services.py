@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -18,7 +17,7 @@ from sites.errors import Conflict
 from sites.models import Site
 
 from . import attempts, chat, webhook
-from .addresses import check_url
+from .addresses import check_broker
 from .outbox import DELIVER, Message, enqueue
 
 MAX_CHANNELS = 20
@@ -27,7 +26,7 @@ TOPIC_PATTERN = r"^[A-Za-z0-9_.-]+(/[A-Za-z0-9_.-]+)*$"
 URL_CHECKS: dict[str, Callable[[str], str]] = {
     Channel.Kind.WEBHOOK: webhook.check,
     Channel.Kind.APPRISE: chat.check,
-    Channel.Kind.MQTT: partial(check_url, schemes=("mqtt", "mqtts")),
+    Channel.Kind.MQTT: check_broker,
 }
 
 

@@ -150,14 +150,14 @@ def test_chat_calls_nobody_and_logs_no_secret(site, receiver, add_channel, start
     url = f"json://user:hunter2@127.0.0.1:{receiver.port}/hunter2?optional=yes"
     channel = add_channel(url, "apprise")
     receiver.status = 401
-    intrusion(site, zones=["@everyone"])
+    intrusion(site, zones=["@everyone", "<@&123>", "<!channel>", "[Open](https://example.org)"])
     start_courier()
     wait_until(channel.deliveries.filter(outcome="HTTP 401").exists)
     receiver.status = 200
     settled(channel, "delivered")
     message = json.loads(receiver.requests[-1][1])["message"]
-    assert "everyone" in message
-    assert "@everyone" not in message
+    assert "@everyone, <@&123>, <!channel>, [Open](" in message.replace("\N{ZERO WIDTH SPACE}", "")
+    assert [markup for markup in ("@everyone", "<@&", "<!c", "](") if markup in message] == []
     assert "hunter2" not in caplog.text
 
 

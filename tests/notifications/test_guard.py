@@ -121,6 +121,7 @@ def test_every_offered_scheme_exists_and_pasted_addresses_work():
         {"kind": "webhook", "url": "https://example.org:99999/"},
         {"kind": "webhook", "url": "https://[/"},
         {"kind": "mqtt", "url": "example.org"},
+        {"kind": "mqtt", "url": "mqtt://example.org/a/topic"},
         {"kind": "mqtt", "url": "mqtt://example.org", "base_topic": "a/#"},
     ],
 )
@@ -128,3 +129,11 @@ def test_bad_addresses_are_refused_by_field(site, api, fields):
     answer = api("admin").post("/api/v1/sites/yard/channels/", {"name": "Bad", **fields})
     assert (answer.status_code, list(answer.json()["fields"])) == (400, [list(fields)[-1]])
     assert not site.channels.exists()
+
+
+@pytest.mark.parametrize("password", ["123#abc", "pass/word", "why?", "a@b/c"])
+def test_a_password_that_cuts_the_address_short_is_explained(site, api, password):
+    fields = {"name": "Broker", "kind": "mqtt", "url": f"mqtt://ann:{password}@example.org"}
+    answer = api("admin").post("/api/v1/sites/yard/channels/", fields)
+    assert (answer.status_code, "%23" in answer.json()["detail"]) == (400, True)
+    assert password not in answer.text

@@ -2,11 +2,13 @@ import json
 import time
 
 import pytest
+from django.db import OperationalError
+from django.db.backends.utils import CursorWrapper
 
 from locator.alarms import arming
 from locator.dictionaries.services import build_now
 from locator.live import state
-from locator.notifications import mqtt, services
+from locator.notifications import courier, mqtt, services
 from locator.notifications.discovery import config_topic
 from sites.models import AuditEntry
 from sites.trials.services import add_trial
@@ -62,7 +64,6 @@ def test_a_site_is_a_home_assistant_device(site, broker, add_channel, start_cour
 
     zone_id = zone.pk
     delete_zone(zone, actor="ann")
-    radios.play(1)
     listener.expect(f"{BASE}/zones/{zone_id}", "")
     dropping, final = (json.loads(c)["components"] for c in listener.on(config_topic(channel))[-2:])
     assert dropping[f"zone_{zone_id}"] == {"platform": "binary_sensor"}
@@ -121,6 +122,23 @@ def test_one_of_two_workers_reconnects_and_resends(site, broker, add_channel, st
     wait_until(lambda: config_topic(channel) in listener.latest)
     services.update_channel(channel, actor="ann", enabled=False)
     listener.expect(f"{BASE}/availability", "offline")
+
+
+def test_a_worker_without_its_database_stops_vouching_for_the_state(
+    site, broker, add_channel, start_courier, monkeypatch
+):
+    def fail(*_):
+        raise OperationalError("no connection")
+
+    monkeypatch.setattr(courier, "LEASE", 1)
+    add_channel(broker.url, "mqtt")
+    listener = broker.listen()
+    start_courier()
+    listener.expect(f"{BASE}/availability", "online")
+    with monkeypatch.context() as outage:
+        outage.setattr(CursorWrapper, "execute", fail)
+        listener.expect(f"{BASE}/availability", "offline")
+    listener.expect(f"{BASE}/availability", "online")
 
 
 def test_a_refused_login_is_explained(site, add_channel, start_courier, tmp_path):
