@@ -1,6 +1,6 @@
 """How well the pipeline finds people: the figures of docs/accuracy.md.
 
-    python benchmarks/tracking.py [walks] [harder] [calibrated] [vacant] [outdoor] [simulated]
+    python benchmarks/tracking.py [walks harder calibrated vacant outdoor simulated crowds]
     python benchmarks/tracking.py hour week
 
 The first line's parts are the default and take about a minute; the second's take about five.
@@ -11,14 +11,14 @@ import argparse
 import math
 import os
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
 
 from locator.engine.pipeline import Pipeline, calibrate
 from locator.engine.pipeline.scoring import Score, score_walk
-from locator.engine.simulator import PRESETS, Simulator, along, preset, route, wander
+from locator.engine.simulator import PRESETS, Simulator, along, crowd, preset, route, wander
 from locator.engine.survey import Trial, positions_along
 from tests.support.walks import (
     counts,
@@ -106,16 +106,18 @@ def calibrated():
     odd = np.arange(len(times)) % 2 == 1
     returning = np.any([(times > start) & (times <= end) for start, end in RETURNS], axis=0)
     x = positions_along(walk.path, times)[:, 0]
-    for case, learnt, played, scored in [
-        ("even frames learnt, odd frames played", ~odd, odd, odd),
-        ("ways out learnt, ways back scored", ~returning, odd | ~odd, returning),
-        ("a lane that was not learnt", x < 6.3, odd | ~odd, x > 6.9),
+    every, late = odd | ~odd, walk.path + np.array([1, 0, 0])
+    for case, learnt, played, scored, path in [
+        ("even frames learnt, odd frames played", ~odd, odd, odd, walk.path),
+        ("ways out learnt, ways back scored", ~returning, every, returning, walk.path),
+        ("the same, with the path 1 s later", ~returning, every, returning, late),
+        ("a lane that was not learnt", x < 6.3, every, x > 6.9, walk.path),
     ]:
         scores = []
-        for trials in ([*own, replace(walk, recording=walk.recording[learnt])], own):
+        for trials in ([*own, Trial("part", walk.recording[learnt], path=path)], own):
             results = run(with_trials(BASEMENT, trials), walk.recording[played])
             kept = [result for result, keep in zip(results, scored[played], strict=True) if keep]
-            scores.append(score_walk(kept, walk.path))
+            scores.append(score_walk(kept, path))
         row(f"basement, {case}", *scores)
     first, *others = walks(ROOFTOP)
     models = (with_trials(ROOFTOP, [*site(ROOFTOP).trials, *more]) for more in ([first], []))
@@ -166,6 +168,23 @@ def simulated():
         row(f"simulated {name}", *scores.values())
 
 
+def crowds():
+    """People wander independently, so they often pass close to each other."""
+    for name, size in product(("outdoor", "room"), (2, 3, 4)):
+        seen = []
+        for seed in range(10, 15):
+            scene = preset(name, seed)
+            walkers = (
+                along(wander(scene, 40, 10 * seed + k, start=1 + 2 * k)) for k in range(size)
+            )
+            played = Simulator(scene, seed).record(200, crowd(*walkers))
+            seen += counts(run(unsurveyed(scene), played))[50:].tolist()
+        under, right, over = np.bincount(np.sign(np.subtract(seen, size)) + 1, minlength=3) / len(
+            seen
+        )
+        print(f"{name}, {size} people: right {right:.0%}, too few {under:.0%}, too many {over:.0%}")
+
+
 def hour():
     """A person walks in, stands for an hour and leaves; five buildings, 1 frame a second."""
     for name in PRESETS:
@@ -203,7 +222,8 @@ def week():
 
 
 PARTS = {"walks": plain_walks} | {
-    part.__name__: part for part in (harder, calibrated, vacant, outdoor, simulated, hour, week)
+    part.__name__: part
+    for part in (harder, calibrated, vacant, outdoor, simulated, crowds, hour, week)
 }
 
 
