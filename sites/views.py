@@ -4,7 +4,7 @@ from copy import copy
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,6 +12,7 @@ from django.urls import reverse
 from . import services
 from .access import UserRequest, site_page
 from .accounts.services import require_owner
+from .audit import search
 from .forms import DeleteSiteForm, SiteSettingsForm, errors_on, posted
 from .models import AuditEntry, Role, Site
 
@@ -23,6 +24,7 @@ BELONGINGS = {
     "dictionaries": "Dictionaries",
     "zones": "Zones",
     "incidents": "Incidents",
+    "channels": "Notification channels",
 }
 
 
@@ -31,7 +33,7 @@ def settings(request: UserRequest, site: Site) -> HttpResponse:
     form = SiteSettingsForm(posted(request), instance=copy(site))
     if form.is_valid():
         with errors_on(form):
-            services.update_site(site, actor=request.user, **form.cleaned_data)
+            services.update_site(site, actor=request.user, **form.changes())
             messages.success(request, "Settings saved.")
             return redirect("site-settings", site.slug)
     return render(request, "sites/settings.html", {"form": form})
@@ -69,8 +71,6 @@ def server_audit(request: UserRequest) -> HttpResponse:
 
 def _audit_page(request: UserRequest, entries: QuerySet[AuditEntry], template: str) -> HttpResponse:
     if words := request.GET.get("q", "").replace("\0", "").strip()[:200]:
-        entries = entries.filter(
-            Q(actor__icontains=words) | Q(action__icontains=words) | Q(detail__icontains=words)
-        )
+        entries = search(entries, words)
     page = Paginator(entries, 50).get_page(request.GET.get("page"))
     return render(request, template, {"page": page, "q": words})

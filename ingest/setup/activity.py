@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import Max
@@ -67,6 +68,7 @@ def node_activity(site: Site) -> Activity:
 class GatewayStatus:
     gateway: Gateway
     last_batch: float | None
+    heartbeat: dict[str, Any]  # Empty once it is overdue: its figures no longer hold.
     tone: str
     label: str
     problems: list[str]
@@ -89,8 +91,8 @@ def _status(gateway: Gateway, last_batch: float | None, patience: float) -> Gate
         look = "danger", "Offline"
     else:
         look = "neutral", "Waiting for its command"
-    problems = _problems(gateway.heartbeat or {}) if beating else []
-    return GatewayStatus(gateway, last_batch, *look, problems)
+    heartbeat = (gateway.heartbeat or {}) if beating else {}
+    return GatewayStatus(gateway, last_batch, heartbeat, *look, _problems(heartbeat))
 
 
 def _problems(heartbeat: dict) -> list[str]:

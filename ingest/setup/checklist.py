@@ -109,7 +109,7 @@ def _zones(site: Site) -> Step:
 
 
 def _notifications(site: Site) -> Step:
-    count = site.channels.count()
+    count = site.channels.filter(enabled=True).count()
     detail = f"{_counted(count, 'channel')}." if count else "Until then, alarms show only here."
     title, action = "Choose who is told", "Edit channels" if count else "Add a channel"
     return Step("notifications", title, count > 0, detail, "channels", action, optional=True)
@@ -118,5 +118,6 @@ def _notifications(site: Site) -> Step:
 def _arming(live: LiveState) -> Step:
     state = live.alarm.get("state", "disarmed")
     done = state != "disarmed" or any(live.alarm.get(key) for key in ("since", "next"))
-    detail = f"The site is {state} now." if done else "Arm it from the live map, or on a schedule."
+    detail = f"The site is {'disarmed' if state == 'disarmed' else 'armed'} now."
+    detail = detail if done else "Arm it from the live map, or on a schedule."
     return Step("arming", "Arm the site", done, detail, "live", "Open the live map")

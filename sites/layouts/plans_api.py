@@ -71,6 +71,7 @@ class FloorPlanView(SiteView):
         return Response(FloorPlanSerializer(plan).data)
 
     def delete(self, request: Request, site: str) -> Response:
+        """Remove the floor plan and its scale."""
         plans.delete_floor_plan(self.site, actor=self.user)
         return Response(status=204)
 
@@ -78,8 +79,9 @@ class FloorPlanView(SiteView):
 class PictureView(SiteView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, site: str) -> HttpResponse:
+        """The stored picture. Its Content-Type says which kind it is."""
         return _picture(self.site)
 
     @extend_schema(request=PictureSerializer, responses=FloorPlanSerializer)

@@ -1,12 +1,15 @@
 import shlex
 import time
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import timezone
 
 from ingest.agent.arguments import parse
 from ingest.gateways.services import note_heartbeat
+from ingest.setup.checklist import checklist
 from ingest.setup.commands import commands
 from locator.alarms.arming import arm
 from sites.layouts.services import save_layout
@@ -106,6 +109,20 @@ def test_a_gateways_troubles_are_spelt_out(site, signed_in):
     page = signed_in().get(GATEWAYS).text
     for words in ("Connected, no frames", "&lt;b&gt;ttyUSB0 may not be read", "1,200 frames were"):
         assert words in page
+    site.gateways.update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    assert "Backlog" in page and "Backlog" not in signed_in().get(GATEWAYS).text
+
+
+def test_a_channel_that_is_off_tells_nobody(site):
+    site.channels.create(name="Hook", kind="webhook", enabled=False)
+    assert not next(step.done for step in checklist(site) if step.key == "notifications")
+
+
+def test_a_refused_upload_marks_its_field_and_keeps_the_choices(signed_in):
+    typed = {"file": SimpleUploadedFile("a.csv", b"1"), "x": "1e9", "y": "2"}
+    page = signed_in().post("/sites/yard/files/", typed).text
+    assert 'value="1e9" aria-invalid="true"' in page
+    assert page.count('name="calibrate" checked') == 1  # The other form's.
 
 
 @pytest.mark.parametrize(
