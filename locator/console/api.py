@@ -14,6 +14,7 @@ class SearchSerializer(serializers.Serializer):
     search = serializers.CharField(
         max_length=100, required=False, allow_blank=True, help_text="Words of a name or slug."
     )
+    in_alarm = serializers.BooleanField(default=False, help_text="Only the sites in alarm.")
 
 
 class SiteGlanceSerializer(serializers.Serializer):

@@ -11,6 +11,8 @@ from locator.models import Dictionary, LiveState
 from locator.models.alarms import Incident, Panel
 from sites.models import Site, User
 
+ALARM_STATES = [Panel.State.PENDING.value, Panel.State.TRIGGERED.value]
+
 
 class Concern(models.TextChoices):
     """How much a site needs somebody, the worst first."""
@@ -22,14 +24,21 @@ class Concern(models.TextChoices):
     NONE = "none"
 
 
-def overview(user: User, search: str = "") -> dict[str, Any]:
+def overview(user: User, search: str = "", in_alarm: bool = False) -> dict[str, Any]:
     """The sites whose name or slug holds every word of ``search``, worst first."""
     visible = Site.objects.visible_to(user)
     for word in search.split():
         visible = visible.filter(Q(name__icontains=word) | Q(slug__icontains=word))
+    if in_alarm:  # Every open page asks this, so the calm sites are not even read.
+        visible = visible.filter(
+            Q(live__alarm__state__in=ALARM_STATES)
+            | Q(live__alarm__incident__status=Incident.Status.OPEN.value)
+        )
     sites = visible.select_related("live").defer("live__rules")
     stale = _with_stale_dictionaries(visible)
     rows = [_describe_site(site, site.pk in stale) for site in sites]
+    if in_alarm:
+        rows = [row for row in rows if row["concern"] == Concern.ALARM]
     order = Concern.values
     rows.sort(key=lambda row: (order.index(row["concern"]), not _is_guarding(row["state"])))
     return {"count": len(rows), "results": rows}
@@ -55,9 +64,7 @@ def _concern(state: dict[str, Any], stale: bool) -> Concern:
     alarm, status = state["alarm"], state["status"]
     incident = alarm["incident"]
     unanswered = incident and incident["status"] == Incident.Status.OPEN
-    if alarm["state"] in (Panel.State.PENDING, Panel.State.TRIGGERED) or (
-        unanswered and incident["kind"] != Incident.Kind.FAULT
-    ):
+    if alarm["state"] in ALARM_STATES or (unanswered and incident["kind"] != Incident.Kind.FAULT):
         return Concern.ALARM
     unfinished = status in (Status.WAITING, Status.UNCALIBRATED) and not _is_guarding(state)
     if status != Status.LIVE and not unfinished:

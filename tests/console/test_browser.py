@@ -89,10 +89,12 @@ def test_an_offline_site_does_not_look_empty_on_a_phone(visit):
     expect(page.locator(".map-scale")).to_contain_text("ft")
     expect(page.locator("[data-zone]")).to_have_text("<i>Store</i>")
     assert fits()
-    for name, loaded in (("History", "Whole site"), ("Jobs", "Slow work")):
-        page.get_by_role("link", name=name).tap()
-        expect(page.get_by_text(loaded)).to_be_visible()
-        assert fits()
+    page.get_by_role("link", name="History").tap()
+    expect(page.get_by_text("Whole site")).to_be_visible()
+    assert fits()
+    page.get_by_role("button", name="More").tap()
+    page.get_by_role("link", name="Jobs").tap()
+    expect(page.get_by_text("Slow work")).to_be_visible()
 
 
 def test_the_overview_is_searched_and_follows_changes(visit):

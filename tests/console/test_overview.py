@@ -58,6 +58,7 @@ def test_the_worst_come_first():
         ("A", "none"),
     ]
     assert [row["state"]["count"] for row in response.json()["results"][1:4]] == [None] * 3
+    assert concerns(client.get(URL, {"in_alarm": True})) == [("F", "alarm")]
 
 
 def test_search_takes_words_in_any_case_and_finds_only_the_callers_sites():

@@ -1,9 +1,8 @@
 // All sites, asked for again every few seconds. A row is redrawn only when it changes.
 
 import { api } from "../js/api.js";
-import { badge, el, notice, parts, readJson, set, show } from "../js/dom.js";
+import { badge, el, parts, readJson, set, show } from "../js/dom.js";
 import { duration, plural } from "../js/format.js";
-import { ring } from "../js/siren.js";
 import { ARMING_LOOKS, INCIDENT_KINDS, STATUS_LOOKS, headcount, unresolvedCount } from "../js/states.js";
 
 const REFRESH_MS = 2000;
@@ -48,7 +47,7 @@ function totals(sites) {
 function watchSites(part) {
   const rows = new Map();
   let sites = readJson("overview-data").results;
-  let matches = null; // The slugs that the search found; the totals and the siren cover all sites.
+  let matches = null; // The slugs that the search found; the totals cover all sites.
 
   function render() {
     show(part.totals, totals(sites), (all) => all.map(([label, count, tone]) =>
@@ -62,21 +61,18 @@ function watchSites(part) {
     });
     while (part.sites.children.length > listed.length) part.sites.lastChild.remove();
     part.none.hidden = listed.length > 0;
-    ring(sites.some((site) => site.concern === "alarm"), { silenced: true });
   }
 
   async function refresh() {
-    let failure = null;
+    let failed = false;
     try {
       sites = (await api("/api/v1/overview/", { signal: AbortSignal.timeout(TIMEOUT_MS) })).results;
       render();
-    } catch (error) {
-      failure = [401, 403].includes(error.status) ? "You were signed out. Reload the page." : `${error.message} Trying again.`;
+    } catch {
+      failed = true;
     }
-    part.card.classList.toggle("stale", failure !== null);
-    part.totals.hidden = failure !== null;
-    part.connection.hidden = failure === null;
-    show(part.connection, failure, () => notice("danger", el("strong", {}, "This list is out of date. "), failure));
+    part.card.classList.toggle("stale", failed);
+    [part.totals.hidden, part.outdated.hidden] = [failed, !failed];
     setTimeout(refresh, REFRESH_MS);
   }
 

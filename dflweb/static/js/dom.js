@@ -36,6 +36,9 @@ export const badge = (tone, text, iconName = TONE_ICONS[tone]) =>
 export const notice = (tone, ...children) =>
   el("div", { class: `notice ${tone}` }, icon(TONE_ICONS[tone]), el("div", {}, ...children));
 
+export const banner = (tone, iconName, heading, text, ...buttons) =>
+  el("div", { class: `alarm-banner ${tone}` }, icon(iconName), el("div", {}, el("strong", {}, heading), " ", text), ...buttons);
+
 export function toast(text, tone = "danger") {
   const toasts = document.getElementById("toasts");
   if ([...toasts.children].some((shown) => shown.textContent === text)) return;

@@ -44,16 +44,13 @@ export function watchJob(id, onProgress = () => {}) {
 class JobProgress extends HTMLElement {
   async connectedCallback() {
     if (isFinished(this.dataset)) return;
-    const { job: id, doneUrl, reload } = this.dataset;
+    const { job: id, reload } = this.dataset;
     const complain = (error) => toast(error.message);
     this.querySelector("button")?.addEventListener("click", () =>
       api(`jobs/${id}/cancel/`, { method: "POST" }).then((job) => this.#show(job), complain),
     );
     const job = await watchJob(id, (job) => this.#show(job)).catch(complain);
-    if (!job || !this.isConnected) return;
-    this.dispatchEvent(new CustomEvent("job:finished", { bubbles: true, detail: job }));
-    if (doneUrl && job.state === "done") location.assign(doneUrl);
-    else if (reload !== undefined) location.reload();
+    if (job && reload !== undefined) location.reload();
   }
 
   #show(job) {

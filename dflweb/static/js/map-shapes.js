@@ -4,6 +4,8 @@ import { svg } from "./dom.js";
 import { fromUnits, toUnits } from "./format.js";
 
 const GRID_PX = 48;
+const LETTER_PX = 9;
+const LEAST_LETTERS = 12;
 const SIGNS = { danger: "×", warn: "!", ok: "✓" };
 
 export const points = (view, corners) => corners.map(([x, y]) => view.toPixels(x, y).join()).join(" ");
@@ -29,20 +31,40 @@ export function grid(view) {
   const rows = multiples(step, y0, y1).map((value) => [value, view.toPixels(0, fromUnits(value))[1]]);
   const lines = [...columns.map(([, x]) => `M${x} 0V${view.height}`), ...rows.map(([, y]) => `M0 ${y}H${view.width}`)];
   const inside = (size) => ([, pixel]) => pixel > 20 && pixel < size - 20;
+  const scaleBar = fromUnits(step) * view.scale + 12;
   return [
     svg("path", { class: "map-grid", d: lines.join("") }),
-    ...columns.filter(inside(view.width)).map(([value, x]) => svg("text", { class: "map-axis", x, y: view.height - 9 }, value)),
+    ...columns.filter(inside(view.width - scaleBar)).map(([value, x]) => svg("text", { class: "map-axis", x, y: view.height - 9 }, value)),
     ...rows.filter(inside(view.height)).map(([value, y]) => svg("text", { class: "map-axis from-left", x: 5, y }, value)),
   ];
 }
 
+/** The widest stretch inside a polygon at half its height, which is inside however it bends. */
+function waist(corners) {
+  const heights = corners.map(([, y]) => y);
+  const y = (Math.min(...heights) + Math.max(...heights)) / 2;
+  const crossings = corners.flatMap(([x0, y0], index) => {
+    const [x1, y1] = corners.at(index - 1);
+    return y0 > y !== y1 > y ? x0 + ((x1 - x0) * (y - y0)) / (y1 - y0) : [];
+  }).sort((a, b) => a - b);
+  let widest = { x: corners[0][0], y, width: 0 };
+  for (let index = 1; index < crossings.length; index += 2) {
+    const width = crossings[index] - crossings[index - 1];
+    if (width > widest.width) widest = { x: crossings[index] - width / 2, y, width };
+  }
+  return widest;
+}
+
 export function zone(view, { id, name, kind, polygon }, mark) {
   if (!polygon.length) return null;
-  const [x, y] = polygon.map((corner) => view.toPixels(...corner)).reduce((a, b) => (b[0] + b[1] < a[0] + a[1] ? b : a));
-  const label = [kind === "ignore" ? `${name} (ignored)` : name, mark?.label].filter(Boolean).join(" · ");
+  const { x, y, width } = waist(polygon.map((corner) => view.toPixels(...corner)));
+  const [letters, room] = [[...name], Math.max(Math.floor(width / LETTER_PX), LEAST_LETTERS)];
+  const short = letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : name;
+  const remark = kind === "ignore" ? "ignored" : mark?.label;
   return svg("g", { class: `map-zone kind-${kind} ${mark?.tone ?? ""}`, "data-zone": id },
     svg("polygon", { points: points(view, polygon) }),
-    svg("text", { class: "map-label from-left", x: x + 9, y: y + 14 }, label));
+    svg("text", { class: "map-label", x, y }, short),
+    remark && svg("text", { class: "map-label", x, y: y + 14 }, remark));
 }
 
 /** `room` is how many pixels a cell has to itself; a label that would not fit is left to the title. */

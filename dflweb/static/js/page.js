@@ -59,5 +59,3 @@ document.addEventListener("htmx:responseError", ({ detail }) => toast(`The serve
 document.addEventListener("htmx:sendError", () => toast("The server cannot be reached."));
 
 document.querySelector("[aria-invalid=true]")?.focus();
-const current = document.querySelector(".sidebar [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;

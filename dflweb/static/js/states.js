@@ -1,5 +1,6 @@
 // A site's states in words, as [tone, text, icon].
 
+import { banner, el } from "./dom.js";
 import { plural } from "./format.js";
 
 export const STATUS_LOOKS = {
@@ -30,6 +31,15 @@ export const CONNECTION_LOOKS = {
 export const INCIDENT_KINDS = { intrusion: "Intrusion", tamper: "Tampering", fault: "Fault" };
 
 export const isCutOff = (connection) => connection === "lost" || connection === "ended";
+
+export const isRinging = ({ state, incident }) => state === "triggered" || (incident?.status === "open" && incident.kind !== "fault");
+
+export function connectionBanner(connection) {
+  if (connection === "lost") return banner("calm", "wifi-off", "No connection", "An alarm would not show here. Trying again.");
+  if (connection !== "ended") return null;
+  return banner("calm", "lock", "Access ended", "You were signed out, or are no longer a member.",
+    el("a", { class: "button", href: location.href }, "Reload"));
+}
 
 /** A count of null means that the site cannot see, which must never read as "nobody". */
 export function headcount(count) {

@@ -1,6 +1,6 @@
 // Between metres (y up) and an element's pixels, with zooming and panning.
 
-const MARGIN_PX = 46;
+const MARGIN_PX = { x: 46, y: 54 }; // For the nodes' names, and beyond them the axes and the buttons.
 const MAX_ZOOM = 40;
 const DRAG_PX = 4;
 const KEY_PAN = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
@@ -24,8 +24,8 @@ export class Viewport {
   /** Pixels a metre. */
   get scale() {
     const [x0, y0, x1, y1] = this.#extent;
-    const room = (pixels) => Math.max(pixels - 2 * MARGIN_PX, 1);
-    return this.#zoom * Math.min(room(this.width) / (x1 - x0), room(this.height) / (y1 - y0));
+    const room = (pixels, margin) => Math.max(pixels - 2 * margin, 1);
+    return this.#zoom * Math.min(room(this.width, MARGIN_PX.x) / (x1 - x0), room(this.height, MARGIN_PX.y) / (y1 - y0));
   }
 
   fit(extent) {
