@@ -93,9 +93,8 @@ def sources(arguments: argparse.Namespace) -> tuple[Path | list[Port], Decoding]
     if arguments.mac:
         options["macs"] = {mac: node for node, mac in _pairs(arguments.mac)}
     if format == "espcsi":
-        receivers, names = zip(
-            *_pairs(names, "NODE=PORT: espcsi lines do not name their receiver"), strict=True
-        )
+        shape = "NODE=PORT, because espcsi lines do not name their receiver"
+        receivers, names = zip(*_pairs(names, shape), strict=True)
         options["receivers"] = receivers
     elif len(names) > 1:
         raise InputError("only espcsi reads several ports; run an agent for each base station")

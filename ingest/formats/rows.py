@@ -1,5 +1,6 @@
 """``rows``: a receiver's id, its N readings, and the time of day."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
@@ -10,6 +11,7 @@ from .lines import LineDecoder
 from .rounds import Report, RoundAssembler
 
 DAY = 86_400
+_LEAP = 10_000  # Milliseconds.
 
 
 class RowsDecoder(LineDecoder[Report]):
@@ -29,6 +31,7 @@ class RowsDecoder(LineDecoder[Report]):
             fields.Memo(lambda text: fields.whole(text, "the millisecond", 0, 999)),
         ]
         self._latest = 0.0
+        self._before_leap = -math.inf
 
     def parse(self, line: str) -> Report:
         line = line.rstrip(fields.LINE_END)
@@ -82,6 +85,11 @@ class RowsDecoder(LineDecoder[Report]):
         for milliseconds in totals:
             if before - milliseconds > DAY * 500:
                 milliseconds += DAY * 1000 * round((before - milliseconds) / (DAY * 1000))
+            if milliseconds - before > _LEAP and before:
+                # Coming back from one garbled hour, the clock only seems to pass midnight.
+                if 0 <= milliseconds - DAY * 1000 - self._before_leap < _LEAP:
+                    milliseconds -= DAY * 1000
+                self._before_leap = before
             before = milliseconds
             times.append(milliseconds / 1000)
         self._latest = before

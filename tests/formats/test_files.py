@@ -157,6 +157,14 @@ def test_nodes_may_be_listed_in_any_order_that_the_columns_have(format):
     np.testing.assert_array_equal(found.rss, sent.rss)
 
 
+def test_a_garbled_hour_does_not_move_the_rest_to_the_next_day():
+    sent = noisy(start=3600)
+    sent.times[5] += 20 * 3600
+    reading = read(encode("rows", sent))
+    assert_same(reading.recording, sent[np.arange(12) != 5])
+    assert "garbled" in reading.warnings[0]
+
+
 def test_csv_may_hold_a_node_that_the_site_has_dropped():
     sent = noisy(nodes=7)
     assert_same(read(encode("csv", sent)).recording, sent.aligned(ids(6), (0,)))
