@@ -16,10 +16,10 @@ from .serializers import ArmingSettingsSerializer
 def arm(site: Site, *, actor: Actor, immediate: bool = False, hold: bool = False) -> Panel:
     """Arm, after the exit delay unless ``immediate``. With ``hold`` only a person can disarm."""
     with controlling(site) as control:
-        control.arm(actor, control.now, immediate)
         if hold and not control.panel.hold:
             control.panel.hold = True
             audit.record(site, actor, "site.held", "the schedule may not disarm it")
+        control.arm(actor, control.now, immediate)
     return control.panel
 
 

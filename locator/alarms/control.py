@@ -80,11 +80,12 @@ class Control:
             if due == panel.deadline:
                 self._end_delay(due)
                 continue
-            if panel.next_arms:
+            arms = panel.next_arms
+            self._plan(due)
+            if arms:
                 self.arm(SCHEDULE, due)
             elif not panel.hold:
                 self.disarm(SCHEDULE, due)
-            self._plan(due)
         if panel.time_zone != self.site.time_zone:
             self.replan(panel.schedule)
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import django_filters as filters
 from django.db.models import Q, QuerySet
+from django_filters.widgets import BooleanWidget
 
 from locator.models.alarms import Incident
 
@@ -23,8 +24,8 @@ class IncidentFilter(filters.FilterSet):
     lasting_to = filters.NumberFilter(
         method="by_end", help_text="Went on until then at least; Unix seconds."
     )
-    late = filters.BooleanFilter()
-    simulated = filters.BooleanFilter()
+    late = filters.BooleanFilter(widget=BooleanWidget)
+    simulated = filters.BooleanFilter(widget=BooleanWidget)
 
     class Meta:
         model = Incident

@@ -86,6 +86,8 @@ class Ledger:
             simulated=finding.simulated,
             start__range=(not_before, finding.start + gap),
         )
+        if kind == Kind.INTRUSION and finding.end is None:  # An announced end stands.
+            near = near.filter(Q(end=None) | Q(late=True))
         for incident in near:
             together = abs(finding.start - incident.start) <= TOGETHER
             if together or set(finding.nodes) <= set(incident.nodes):

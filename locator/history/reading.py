@@ -92,4 +92,4 @@ def _csv_times(times: NDArray[np.float64], zone: ZoneInfo) -> Iterator[str]:
         if second != last:
             last, text = second, datetime.fromtimestamp(second, zone).isoformat()
             clock, offset = text[:19], text[19:]
-        yield f"{clock}.{thousandths:03}{offset},{second}.{thousandths:03}"
+        yield f"{clock}.{thousandths:03}{offset},{instant / 1000:.3f}"

@@ -19,7 +19,7 @@ from sites.models import ApiToken, Membership, Site, User
 from sites.rest.json import dumps
 
 from .hub import Update, Watcher, hub
-from .state import Status, describe, patience
+from .state import Status, describe_site, patience
 
 PERIOD = 0.5
 VIEW_LEASE = 30.0  # Seconds for which one request for pictures holds.
@@ -79,7 +79,7 @@ class Relay:
                     viewed.add(watcher.site_id)
         request_views(viewed)
         updates = [
-            Update.of(site.pk, describe(getattr(site, "live", None) or LiveState(site=site)))
+            Update.of(site.pk, describe_site(site))
             for site in Site.objects.filter(pk__in=outdated).select_related("live").order_by()
         ]
         return _without_access(watchers, set(standings)), updates, self._changed_jobs(site_ids)

@@ -80,3 +80,8 @@ def describe(live: LiveState) -> dict[str, Any]:
         "method": latest.get("method"),
         "alarm": describe_alarm(live, seeing),
     }
+
+
+def describe_site(site: Site) -> dict[str, Any]:
+    """The state of a site that was loaded with ``select_related("live")``."""
+    return describe(getattr(site, "live", None) or LiveState(site=site))

@@ -69,8 +69,9 @@ def _failed(delivery: Delivery, failure: Failure) -> None:
     attempts, channel = delivery.attempts + 1, delivery.channel
     last = failure.gone or delivery.event == TEST or attempts >= MAX_ATTEMPTS
     wait = timedelta(seconds=max(wait_after(attempts), min(failure.wait, LONGEST_WAIT)))
-    state = State.FAILED if last else State.PENDING
-    _note(delivery, str(failure), state=state, due=timezone.now() + wait)
+    # Its state is otherwise left alone: the channel may have been switched off meanwhile.
+    following = {"state": State.FAILED} if last else {"due": timezone.now() + wait}
+    _note(delivery, str(failure), **following)
     unchanged = Channel.objects.filter(pk=channel.pk, url=channel.url)
     if unchanged.update(problem=str(failure)[:300]) and failure.gone:
         unchanged.update(enabled=False)

@@ -12,8 +12,7 @@ from uuid import uuid4
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Q
 
-from locator.live.state import describe
-from locator.models import LiveState
+from locator.live.state import describe_site
 from locator.models.notifications import Channel
 
 from . import attempts, chat, webhook
@@ -125,8 +124,7 @@ class Courier:
                 self._bridges[pk] = Bridge(channel)
             if bridge := self._bridges.get(pk):
                 bridge.channel = channel
-                site = channel.site
-                bridge.show(describe(getattr(site, "live", None) or LiveState(site=site)))
+                bridge.show(describe_site(channel.site))
                 if (problem := bridge.problem) != channel.problem:
                     Channel.objects.filter(pk=pk).update(problem=problem)
                     if not problem:

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 
-from locator.alarms.summary import AT_REST
 from locator.models.notifications import Channel
 
 UNKNOWN = "None"  # What Home Assistant takes for an unknown state.
@@ -23,21 +22,16 @@ def config_topic(channel: Channel) -> str | None:
 
 def values(state: dict[str, Any]) -> dict[str, str]:
     """The payload of each topic under the base one."""
-    alarm, seeing = AT_REST | state["alarm"], state["status"] == "live"
-
-    def occupied(people: int | None) -> str:
-        return _on(people) if seeing and people is not None else UNKNOWN
-
-    people = alarm["people"] if seeing else None
+    alarm, people = state["alarm"], state["alarm"]["people"]
     return {
         "alarm": PANEL_STATES.get(alarm["state"], alarm["state"]),
         "status": state["status"],
         "simulated": _on(state["simulated"]),
         "count": UNKNOWN if people is None else str(people),
-        "occupancy": occupied(people),
-        **{f"zones/{zone['id']}": occupied(zone["people"]) for zone in _reported(alarm)},
+        "occupancy": _on(people),
+        **{f"zones/{zone['id']}": _on(zone["people"]) for zone in _reported(alarm)},
         **{kind: _on(count) for kind, count in alarm["open"].items()},
-        "seeing": "online" if seeing else "offline",
+        "seeing": "online" if state["status"] == "live" else "offline",
     }
 
 
@@ -76,7 +70,7 @@ def device(channel: Channel, state: dict[str, Any]) -> dict[str, Any]:
         "tamper": entity("binary_sensor", "tamper", "Tamper", device_class="tamper"),
         "fault": entity("binary_sensor", "fault", "Fault", device_class="problem"),
     }
-    for zone in _reported(AT_REST | state["alarm"]):
+    for zone in _reported(state["alarm"]):
         components[f"zone_{zone['id']}"] = occupancy(f"zones/{zone['id']}", zone["name"])
     name = channel.site.name + " (simulated)" * state["simulated"]
     return {
@@ -91,5 +85,5 @@ def _reported(alarm: dict[str, Any]) -> list[dict[str, Any]]:
     return [zone for zone in alarm["zones"] if zone["kind"] != "ignore"]
 
 
-def _on(value: object) -> str:
-    return "ON" if value else "OFF"
+def _on(value: int | None) -> str:
+    return UNKNOWN if value is None else "ON" if value else "OFF"

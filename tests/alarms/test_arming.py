@@ -128,6 +128,18 @@ def test_a_held_site_stays_armed_over_the_holidays(scheduled, clock):
     assert not arming.disarm(scheduled.site, actor="ann").hold
 
 
+def test_an_arming_event_has_the_state_that_follows_it(scheduled, clock):
+    scheduled.site.channels.create(kind="webhook", topics=["arming"])
+    clock.wait(20 * 3600)
+    arming.arm(scheduled.site, actor="ann", hold=True)
+    told = [delivery.payload["data"] for delivery in scheduled.site.deliveries.reverse()]
+    assert [(data["state"], data["next"], data["hold"]) for data in told] == [
+        ("armed", {"time": oslo("2030-06-04 07:00"), "action": "disarm"}, False),
+        ("disarmed", {"time": oslo("2030-06-04 18:00"), "action": "arm"}, False),
+        ("armed", None, True),
+    ]
+
+
 def test_changing_settings_may_arm_but_never_disarms(scheduled):
     days = [{"days": [0], "arm": "9:00", "disarm": "17:00"}]
     assert arming.configure(scheduled.site, actor="ann", schedule=days).state == "armed"

@@ -269,6 +269,7 @@ def test_incidents_by_rest(armed, clock):
 
     assert kinds(url) == kinds("/api/v1/incidents/") == ["intrusion", "fault"]
     assert kinds(f"{url}?after={clock.now}") == kinds("/api/v1/incidents/?site=other") == []
+    assert kinds(f"{url}?simulated=1") == kinds(f"{url}?late=true") == []
     assert viewer.get(f"{url}?kind=ghost").status_code == 400
     one = f"{url}{armed.incidents()[0].pk}/"
     assert viewer.post(f"{one}acknowledge/").status_code == 403

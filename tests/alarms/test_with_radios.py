@@ -1,6 +1,7 @@
 """The rules behind the real intake and pipeline, on simulated radios."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -74,6 +75,16 @@ def test_dead_nodes_are_no_intrusion(site, radios, dead, kind):
         radios.simulator.fail(node)
     radios.play(20)
     assert site.incidents.get().kind == kind
+
+
+def test_two_visits_are_two_incidents_however_fast_they_are_replayed(site, radios, clock):
+    started = clock.now
+    for people, seconds in [([PLACE], 3), ([], 40), ([PLACE], 3)]:
+        batch = radios.make(seconds, people)
+        times = batch.recording.times
+        stamped = replace(batch.recording, times=started + (times - started) / 100)
+        radios.send(replace(batch, recording=stamped, clock=times))
+    assert [incident.end is None for incident in site.incidents.all()] == [True, False]
 
 
 def test_one_outage_does_not_hide_the_next(site, radios, clock):

@@ -12,6 +12,7 @@ from locator.alarms.incidents import handle
 from locator.alarms.ledger import Finding
 from locator.models.notifications import Delivery
 from locator.notifications import attempts, services, webhook
+from locator.notifications.failures import Failure
 from sites.services import update_site
 from tests.support.receivers import MailServer, Receiver
 from tests.support.waiting import wait_until
@@ -94,6 +95,17 @@ def test_retry_after_is_honoured_and_gone_is_final(site, receiver, add_channel, 
     services.retry(delivery, actor="ann")
     assert settled(channel, "failed").outcome == "HTTP 410"
     assert not site.channels.get().enabled
+
+
+def test_switching_off_during_an_attempt_leaves_nothing_waiting(site, add_channel):
+    def switch_off_and_fail(channel, delivery):
+        services.update_channel(channel, actor="ann", enabled=False)
+        raise Failure("HTTP 500")
+
+    channel = add_channel("https://example.org/")
+    intrusion(site)
+    attempts.attempt(channel.deliveries.get(), switch_off_and_fail)
+    assert channel.deliveries.get().state == "failed"
 
 
 def test_slow_receivers_hold_nobody_up(site, receiver, add_channel, start_courier, monkeypatch):
