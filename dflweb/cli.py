@@ -44,9 +44,9 @@ def dispatch(argv: list[str]) -> None:
     elif command in STANDALONE:
         importlib.import_module(f"dflweb.commands.{command}").main(argv[1:])
     else:
-        importlib.import_module("dflweb.management.run").run(
-            command, argv[1:], STANDALONE | MANAGEMENT
-        )
+        from dflweb.management.run import run
+
+        run(command, argv[1:], listed=STANDALONE | MANAGEMENT)
 
 
 def main() -> None:

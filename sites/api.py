@@ -1,11 +1,12 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django_filters import rest_framework as filters
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from . import access, services
+from . import access, audit, services
 from .models import AuditEntry, Role, Site
 from .rest.views import SiteViewSet, UserView
 
@@ -81,10 +82,24 @@ class AuditEntrySerializer(serializers.ModelSerializer):
         fields = ["id", "time", "actor", "action", "detail"]
 
 
+class AuditFilter(filters.FilterSet):
+    search = filters.CharFilter(
+        method=lambda entries, _, words: audit.search(entries, words),
+        max_length=200,
+        help_text="In the actor, the action or the detail.",
+    )
+    after = filters.IsoDateTimeFilter("time", "gte")
+    before = filters.IsoDateTimeFilter("time", "lt")
+
+    class Meta:
+        model = AuditEntry
+        fields = ["actor", "action"]
+
+
 class AuditViewSet(mixins.ListModelMixin, SiteViewSet):
     """Who did what on the site, newest first."""
 
     queryset = AuditEntry.objects.all()
     serializer_class = AuditEntrySerializer
-    filterset_fields = {"actor": ["exact"], "action": ["exact"], "time": ["gte", "lt"]}
+    filterset_class = AuditFilter
     read_role = Role.ADMIN

@@ -20,7 +20,19 @@ SECRETS = re.compile(
 )
 # Below a warning, these log the URLs and bodies of what they send, credentials and all.
 INDISCREET = ("apprise", "httpcore", "httpx", "requests_oauthlib", "urllib3", "websockets")
-CHATTY = ("asyncio", "axes", "celery", "filelock", "jax", "kombu", "matplotlib", "PIL", "psycopg")
+CHATTY = (
+    "asyncio",
+    "axes",
+    "celery",
+    "filelock",
+    "jax",
+    "kombu",
+    "matplotlib",
+    "PIL",
+    "psycopg",
+    "redis",
+    "uvicorn",
+)
 REPEAT_AFTER = 30.0  # Seconds.
 MAX_REMEMBERED = 1000
 
@@ -96,7 +108,7 @@ def configure(options: dict[str, Any]) -> None:
     logging.getLogger("django").setLevel(max(level, logging.INFO))
     # Refusals are routine, and dflweb.requests has them all at the level "info".
     logging.getLogger("django.request").setLevel(logging.ERROR)
-    for name in (*INDISCREET, *CHATTY, "uvicorn"):
+    for name in (*INDISCREET, *CHATTY):
         logging.getLogger(name).setLevel(max(level, logging.WARNING))
     logging.captureWarnings(True)
     # Of no concern to us: Celery's fear is pickle, and the streamed files are small static ones.

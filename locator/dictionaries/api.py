@@ -25,6 +25,7 @@ from .posted import FramesSerializer, recording_from
 
 class DictionarySerializer(serializers.ModelSerializer):
     layout = serializers.IntegerField(source="layout.version")
+    channels = serializers.ListField(child=serializers.IntegerField())
     active = serializers.SerializerMethodField()
     stale = serializers.SerializerMethodField(help_text="The nodes have changed since.")
 

@@ -7,7 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sites.api import AuditEntrySerializer, AuditViewSet
+from sites.api import AuditEntrySerializer, AuditFilter
 from sites.models import ApiToken, AuditEntry, User
 from sites.rest.views import UserView
 
@@ -126,7 +126,9 @@ class LinkSerializer(serializers.Serializer):
     link = serializers.CharField()
 
 
-class UserViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, OwnerViewSet):
+class UserViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, OwnerViewSet
+):
     """Every account. For owners of the installation."""
 
     queryset = User.objects.order_by("username")
@@ -148,4 +150,4 @@ class ServerAuditViewSet(mixins.ListModelMixin, OwnerViewSet):
 
     queryset = AuditEntry.objects.filter(site=None)
     serializer_class = AuditEntrySerializer
-    filterset_fields = AuditViewSet.filterset_fields
+    filterset_class = AuditFilter

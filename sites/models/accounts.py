@@ -1,4 +1,5 @@
 from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
 from django.db import models
 
 from .secret import SecretHolder
@@ -13,6 +14,13 @@ class User(AbstractUser):
     is_unclaimed = models.BooleanField(
         default=False, help_text="The first owner, until they choose a name and a password."
     )
+
+    def clean(self) -> None:
+        """Ann could pass for ann in a list of members or an audit log."""
+        super().clean()
+        alike = User.objects.filter(username__iexact=self.username).exclude(pk=self.pk)
+        if alike.exclude(username=self.username).exists():  # That one is Django's to refuse.
+            raise ValidationError({"username": "That name is taken, in other capitals."})
 
 
 class ApiToken(SecretHolder):

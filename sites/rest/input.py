@@ -13,7 +13,7 @@ def validated(bound: serializers.BaseSerializer) -> dict[str, Any]:
 
 
 def refuse_long_lists(bound: serializers.BaseSerializer) -> None:
-    """DRF counts a list's items once it has validated them all, which for millions takes minutes."""
+    """DRF counts a list's items only after validating them all, which can take minutes."""
     if errors := _too_long(bound, bound.initial_data):
         raise serializers.ValidationError(errors)
 

@@ -10,11 +10,17 @@ from . import services
 
 class TrialSerializer(serializers.ModelSerializer):
     layout = serializers.IntegerField(source="layout.version", read_only=True)
+    path = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        read_only=True,
+        allow_null=True,
+        help_text="[[time, x, y]] on the recording's clock.",
+    )
 
     class Meta:
         model = Trial
-        read_only_fields = ["kind", "x", "y", "path", "simulated", "frame_count", "duration"]
-        fields = ["id", "name", "enabled", *read_only_fields, "layout", "created"]
+        read_only_fields = ["kind", "x", "y", "simulated", "frame_count", "duration"]
+        fields = ["id", "name", "enabled", *read_only_fields, "path", "layout", "created"]
 
 
 class TrialViewSet(

@@ -69,10 +69,12 @@ def test_a_body_with_a_million_items(capped, item):
 
 def test_a_zip_bomb(capped):
     bomb = io.BytesIO()
-    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
-        with archive.open("nodes.csv", "w") as member:
-            for _ in range(SPARE_MEMORY // MIB + 10):
-                member.write(bytes(MIB))
+    with (
+        zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("nodes.csv", "w") as member,
+    ):
+        for _ in range(SPARE_MEMORY // MIB + 10):
+            member.write(bytes(MIB))
     answer = capped.post("imports/", files={"file": ("site.zip", bomb.getvalue())})
     assert_refused(answer, "unpacks to")
 

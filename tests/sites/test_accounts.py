@@ -113,6 +113,13 @@ def test_an_invitation_makes_an_account_once(api, client):
     assert Client().post(link, {"username": "cy", **NEW}).status_code == 410
 
 
+def test_a_name_cannot_pass_for_another(api, client):
+    link = api().post("/api/v1/sites/yard/invitations/", {"role": "viewer"}).json()["link"]
+    assert "is taken" in client.post(link, {"username": "Yard-Admin", **NEW}).text
+    assert api("viewer").patch("/api/v1/account/", {"username": "YARD-admin"}).status_code == 400
+    assert api().patch("/api/v1/account/", {"username": "Yard-Admin"}).status_code == 200
+
+
 def test_an_invitation_dies_with_its_makers_role(site, api, client):
     link = api().post("/api/v1/sites/yard/invitations/", {"role": "admin"}).json()["link"]
     site.memberships.update(role="viewer")
@@ -216,6 +223,7 @@ def test_an_owner_can_disable_others_but_not_themselves(site):
     as_owner, as_other = api_as(owner), api_as(other)
     assert as_owner.patch(f"/api/v1/users/{owner.pk}/", {"owner": False}).status_code == 409
     assert as_owner.patch(f"/api/v1/users/{other.pk}/", {"active": False}).status_code == 200
+    assert as_owner.get(f"/api/v1/users/{other.pk}/").json()["active"] is False
     assert as_other.get("/api/v1/sites/").status_code == 401
 
 
@@ -234,6 +242,9 @@ def test_settings_are_checked_and_audited(site, signed_in):
     client.post("/sites/yard/settings/", typed | {"keep_frames_days": 2})
     log = client.get("/sites/yard/audit/", {"q": "site.changed"}).text
     assert "Europe/Oslo" in log and "<b>" not in log
+    asked = {"search": "oslo", "after": "2020-01-01T00:00:00Z"}
+    [entry] = client.get("/api/v1/sites/yard/audit/", asked).json()["results"]
+    assert entry["action"] == "site.changed"
 
 
 def test_a_layout_edit_on_an_old_version_is_refused(site, api):
