@@ -93,6 +93,15 @@ def test_two_walkers_keep_their_ids():
     assert len({(target.id, target.y > 3.15) for r in results for target in r.targets}) == 2
 
 
+def test_two_walkers_indoors_are_still_two_as_they_pass():
+    scene = preset("room")
+    lower, upper = [(1, 1.5), (4, 2.6), (7, 1.5)], [(7, 4.5), (4, 3.4), (1, 4.5)]
+    walkers = crowd(*(along(route(way, speed=0.6)) for way in (lower, upper)))
+    seen = counts(run(unsurveyed(scene), Simulator(scene).record(110, walkers)))
+    assert (seen[15:53] == 2).all()
+    assert not seen[-10:].any()
+
+
 def test_three_people_standing():
     scene, people = preset("outdoor"), [(1.5, 1.5), (4.8, 2.4), (3, 5)]
     results = run(unsurveyed(scene), Simulator(scene).record(20, people))

@@ -34,7 +34,7 @@ DOUBT_SECONDS = 60.0
 
 # Further tracks. More is asked, as the model only approximates the people already known.
 COMPANY_SHADOW = 0.4  # On top of what the first person needs.
-COMPANY_FIT = 4.5
+COMPANY_FIT = 4.0
 COMPANY_GAP = 0.5  # Metres.
 CLEAR_GAP = 1.5  # This far from the others, on a sure background, a share of that is enough.
 CLEAR_SHARE = 0.7
@@ -45,6 +45,7 @@ FIRST_SCORE = 0.3
 KEEP = 0.3  # Of FIT.
 SHADOW_MARGIN = 1.2  # How much less keeps a track than starts one.
 FADE_SECONDS = 1.2
+MASKED_SECONDS = 5.0  # In a sparse mesh, one person's scatter hides another's as they pass.
 UNPROVEN_SECONDS = 2.5
 PROBATION_SECONDS = 20.0
 SETTLED_SECONDS = 300.0
@@ -114,6 +115,8 @@ class Crowd:
             support = _support(track, signs, seen.strength, len(self.tracks) > 1)
             if _close(track.place, self.tracks[:index]):
                 support = min(support, -FADE_SECONDS / UNPROVEN_SECONDS)
+            if support < 0 and len(self.tracks) > 1 and seen.pairs < DENSE_PAIRS:
+                support *= FADE_SECONDS / MASKED_SECONDS
             track.score = min(track.score + support * min(seconds / FADE_SECONDS, 0.34), 1.0)
         ended = [i for i, track in enumerate(self.tracks) if track.score <= 0 or track.lifeless > 1]
         if not ended:
