@@ -11,7 +11,7 @@ from ingest.formats.folder import read_folder
 from locator.engine import InputError, storage
 from locator.engine.frames import to_dbm
 from locator.engine.lab import Dataset
-from locator.engine.methods import METHODS, create_method
+from locator.engine.methods import METHODS, create_method, fingerprints
 from tests.support.rooms import yard
 
 LEARNERS = [name for name, info in METHODS.items() if info.needs_cells]
@@ -48,6 +48,7 @@ def test_it_copes_with_a_real_sites_faults_and_survives_storage(name):
     assert method.score(test, data.test_labels) >= 0.9
     assert method.locate(test[-1], 1).tolist() == [[3, 2]]
     assert np.isfinite(method.decision_function(np.full_like(test[:1], np.nan))).all()
+    assert method.locate(np.full_like(test[0], np.nan)).shape == (0, 2)
 
     restored = untrained(name, data)
     restored.load_arrays(storage.load(storage.dump(1, {}, method.to_arrays()), 1)[1])
@@ -148,12 +149,31 @@ def test_wrong_frames_or_labels_are_refused():
         method.fit(data.train, data.train_labels + 1)
     with pytest.raises(InputError, match="not whole 12 x 12 matrices"):
         method.fit(data.train[..., :11], data.train_labels)
+    with pytest.raises(InputError, match="cells must be positions"):
+        method.set_params(cells=range(6)).fit(data.train, data.train_labels)
 
 
-@pytest.mark.parametrize("name", [name for name in PLAIN if name != "bp"])
+@pytest.mark.parametrize("name", [name for name in (*PLAIN, "rti") if name != "bp"])
 def test_every_real_test_frame_gets_the_right_cell(name, outdoor):
     assert (len(outdoor.train), len(outdoor.test)) == (865, 175)
     assert trained(name, outdoor).score(outdoor.test, outdoor.test_labels) == 1
+
+
+@pytest.mark.parametrize("nodes", ["7", "8"])
+def test_a_real_person_who_shifts_their_stance_keeps_their_cell(nodes, outdoor):
+    data = outdoor.with_nodes(nodes)
+    assert trained("auto", data).score(data.test, data.test_labels) >= 0.985
+
+
+def test_fingerprints_are_shrunk_least_on_the_links_that_respond():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(30, 1, 1, 12, 12)) * np.where(np.arange(12) < 3, 3, 0.1)
+    truth += truth.mT
+    found = fingerprints.estimate(
+        list(truth + 4 * rng.normal(size=(30, 4, 1, 12, 12))), np.zeros((30, 12, 12))
+    )
+    spreads = found.means.std(axis=0)[0]
+    assert spreads[0, 3:].mean() > 3.5 * spreads[3, 4:].mean()
 
 
 @pytest.mark.parametrize("name", ["auto", *SPARSE])

@@ -1,6 +1,7 @@
 """The default method: the likeliest cell under denoised fingerprints and a model of outliers."""
 
 from dataclasses import dataclass
+from math import log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from .links import Frames
 # A person sways, so later readings stray further than those of a short trial, and now and then
 # much further: they follow Student's t, with a wider scale than was measured.
 _FREEDOM, _WIDENING = 12, 1.5
+# Now and then they shift their stance, and this share of their effect's power is drawn afresh.
+_MOVED, _MOVED_ODDS = 0.5, 0.05
 _MEDIAN_SQUARE = 0.455  # Of a Gaussian with variance 1.
 
 
@@ -33,25 +36,31 @@ class Auto(Method):
         self.outlier_density_ = np.array(found.outlier_density)
 
     def _prepare(self) -> None:
-        self._usual = self._density(self.variances_)
+        """Each cell's readings, (2, K, links), with the person as in training and having moved."""
+        effects = self.means_ - self.baseline_.astype(np.float32)
+        self._means = np.array([self.means_, self.means_ - (1 - sqrt(1 - _MOVED)) * effects])
+        self._variances = _WIDENING * self.variances_ + np.array([0 * effects, _MOVED * effects**2])
+        self._usual = self._density(self._variances)
 
     def _density(self, variances: NDArray) -> tuple[NDArray, NDArray]:
         """Each likelihood's curvature, and its peak over the outliers' density."""
-        wide = _WIDENING * variances
-        return 1 / (_FREEDOM * wide), 1 / (float(self.outlier_density_) * np.sqrt(2 * np.pi * wide))
+        peaks = 1 / np.sqrt(2 * np.pi * variances)
+        return 1 / (_FREEDOM * variances), peaks / float(self.outlier_density_)
 
     def _scores(self, frames: Frames) -> NDArray:
         return np.array([self._score(row) for row in frames[:, self.heard_]], np.float64)
 
     def _score(self, readings: NDArray) -> NDArray:
-        """(K,). A frame that is noisier than the training frames were is judged more leniently."""
-        squares, heard = np.square(readings - self.means_), ~np.isnan(readings)
+        """(K,). A frame that is far noisier than the training frames is judged more leniently."""
+        squares, heard = np.square(readings - self._means), ~np.isnan(readings)
         scores = _log_likelihoods(squares, *self._usual)
         if heard.any():
             best = scores.argmax()
-            extra = np.median(squares[best, heard] / _MEDIAN_SQUARE - self.variances_[best, heard])
-            if extra > 0.5 * np.median(self.variances_[best, heard]):
-                return _log_likelihoods(squares, *self._density(self.variances_ + extra))
+            variances = self.variances_[best, heard]
+            extra = np.median(squares[0, best, heard] / _MEDIAN_SQUARE - variances)
+            if extra > 2 * np.median(variances):
+                wider = self._variances + _WIDENING * extra
+                return _log_likelihoods(squares, *self._density(wider))
         return scores
 
     def _occupied(self, frame: Frames, count: int) -> NDArray[np.intp]:
@@ -75,6 +84,8 @@ class Auto(Method):
 
 
 def _log_likelihoods(squares: NDArray, curvature: NDArray, peak_odds: NDArray) -> NDArray:
-    """(K,) from (K, links) squared errors, above the likelihood of nothing but outliers."""
+    """(K,) from (2, K, links) squared errors, above the likelihood of nothing but outliers."""
     surprise = np.fmin(squares * curvature, 1e3)  # fmin also turns NaN into no evidence.
-    return np.log(1 + peak_odds * np.exp(-(_FREEDOM + 1) / 2 * np.log(1 + surprise))).sum(axis=1)
+    odds = peak_odds * np.exp(-(_FREEDOM + 1) / 2 * np.log(1 + surprise))
+    still, moved = np.log(1 + odds).sum(axis=-1)
+    return np.logaddexp(still, moved + log(_MOVED_ODDS))

@@ -49,6 +49,9 @@ class Method:
     def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
         for name, described in options_of(self).items():
             described.parse(name, getattr(self, name))
+        for name, places in (("nodes", self.nodes), ("cells", self.cells)):
+            if places is not None and (np.shape(places)[1:] != (2,) or np.isnan(places).any()):
+                raise InputError(f"{name} must be positions: an x and a y in each row")
         frames, labels = self._frames(X), np.asarray(y)
         if not len(frames) or labels.shape != (len(frames),):
             raise InputError("training needs at least one frame, and one label for each frame")
@@ -82,12 +85,19 @@ class Method:
         return float(np.mean(self.predict(X) == np.asarray(y)))
 
     def locate(self, x: ArrayLike, count: int = 1) -> NDArray[np.float64]:
-        """(k, 2) metres: where up to ``count`` people are in one frame, the likeliest first."""
+        """(k, 2) metres: where up to ``count`` people are in one frame, the likeliest first.
+
+        A frame in which nothing was heard gives no place.
+        """
+        frame = self._fitted_frames(np.asarray(x)[None])
+        if count < 1 or np.isnan(frame).all():
+            return np.empty((0, 2))
+        return self._places(frame, count)
+
+    def _places(self, frame: NDArray[np.float32], count: int) -> NDArray[np.float64]:
         if self.cells is None:
             raise InputError("locating needs the positions of the cells")
-        frame = self._fitted_frames(np.asarray(x)[None])
-        chosen = self._occupied(frame, count) if count > 0 else np.empty(0, np.intp)
-        return np.asarray(self.cells, np.float64)[self.trained_[chosen]]
+        return np.asarray(self.cells, np.float64)[self.trained_[self._occupied(frame, count)]]
 
     def _occupied(self, frame: NDArray[np.float32], count: int) -> NDArray[np.intp]:
         """The labels of up to ``count`` occupied cells in a (1, C, N, N) frame."""

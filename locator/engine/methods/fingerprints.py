@@ -6,7 +6,8 @@ Three steps, each of which takes its constants from the frames themselves:
    expectation-maximisation find the means, the variances and the share of outliers.
 2. Radio links are reciprocal, so a link's two directions are pooled as far as they agree.
 3. A body's effect on a link depends mostly on the excess path length, node-cell-node less
-   node-node. Each mean is shrunk towards that of all pairs of cell and link with a like excess.
+   node-node. Each mean is shrunk towards that of all pairs of cell and link with a like excess,
+   and by less on a link that proves sensitive at the other cells.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ LEAST_VARIANCE = 1 / 12  # dB^2: radios report whole decibels.
 LEAST_OUTLIER_SHARE = 1e-3
 _ROUNDS = 4
 _PAIRS_PER_BIN = 40
+# How much links differ, as variances of the factors on their trend and on their spread.
+_TREND_FACTOR, _SPREAD_FACTOR = 0.2, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,10 @@ def estimate(cells: list[NDArray], excess: NDArray) -> Fingerprints:
     bins = np.broadcast_to(_bins(excess)[:, None], (len(cells), *cells[0].shape[1:]))
     means, variances, counts, outlier_density = _robust_moments(cells, bins)
     means, doubts, baseline = _denoise(means, counts / variances, bins)
-    return Fingerprints(means, variances + doubts, baseline, outlier_density)
+    # A short trial shows only some of a person's sway, so the link's other cells count as much.
+    logs = np.log(variances + doubts)
+    variances = np.exp((logs + logs.mean(axis=0)) / 2)
+    return Fingerprints(means, variances, baseline, outlier_density)
 
 
 def excess_lengths(nodes: NDArray, cells: NDArray) -> NDArray:
@@ -132,6 +138,7 @@ def _denoise(
         weights = 1 / (spread + 1 / paired)
         trend = _bin_means(shared, weights, bins)
         spread = _spread(shared - trend, paired, weights, bins)
+    trend, spread = _by_link(shared, paired, trend, spread)
     gain = spread / (spread + 1 / paired)
     skew_precisions = precisions * paired / precisions.mT
     skew = _spread(effects - shared, skew_precisions, 1 / (1 + 1 / skew_precisions), bins)
@@ -139,6 +146,21 @@ def _denoise(
     denoised = baseline + trend + gain * (shared - trend) + skew_gain * (effects - shared)
     doubts = (1 - gain) * spread + (1 - skew_gain) * skew
     return denoised, doubts, baseline + trend.flat[bins.argmax()]
+
+
+def _by_link(
+    effects: NDArray, precisions: NDArray, trend: NDArray, spread: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The trend and the spread, each scaled for every link as far as its cells call for."""
+
+    def factor(seen: NDArray, usual: NDArray, weights: NDArray, prior: float) -> NDArray:
+        pull = (weights * usual * (seen - usual)).sum(axis=0)
+        return 1 + pull / ((weights * usual**2).sum(axis=0) + 1 / prior)
+
+    weights = 1 / (spread + 1 / precisions)
+    trend = trend * factor(effects, trend, weights, _TREND_FACTOR)
+    squares = (effects - trend) ** 2 - 1 / precisions
+    return trend, spread * np.maximum(factor(squares, spread, weights**2 / 2, _SPREAD_FACTOR), 0.2)
 
 
 def _spread(deviations: NDArray, precisions: NDArray, weights: NDArray, bins: NDArray) -> NDArray:

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
-from .base import Method, Progress
+from .base import Progress
+from .links import CompleteLinks
 from .options import option
 
 MOST_PIXELS = 2000  # A larger area gets larger pixels.
 
 
 @dataclasses.dataclass(eq=False, repr=False)
-class Rti(Method):
+class Rti(CompleteLinks):
     """An image of attenuation by regularised least squares; a person is at its peak.
 
     Each link's loss is taken to be the mean of the image over an ellipse round it, and the image
@@ -35,9 +36,9 @@ class Rti(Method):
         self._invert(rank < self.channels)
         return self
 
-    def locate(self, x: ArrayLike, count: int = 1) -> NDArray[np.float64]:
+    def _places(self, frame: NDArray[np.float32], count: int) -> NDArray[np.float64]:
         """The highest peak, then the highest that is a correlation distance from those before."""
-        image = self._images(self._fitted_frames(np.asarray(x)[None]))[0]
+        image = self._images(frame)[0]
         found: list[NDArray] = []
         while len(found) < count and image.max() > -np.inf:
             found.append(self.pixels_[image.argmax()])
@@ -47,13 +48,14 @@ class Rti(Method):
     def _fit(self, frames: NDArray[np.float32], labels: NDArray, progress: Progress) -> None:
         if self.cells is None:
             raise InputError("rti needs the positions of the cells to tell them apart")
+        self._learn_links(frames)
         # Changes alone do not say which channels are the strongest.
         self._invert(np.ones(frames.shape[1:], bool))
 
     def _scores(self, frames: NDArray[np.float32]) -> NDArray:
-        """How near each cell is to the image's peak."""
-        peaks = self.pixels_[self._images(frames).argmax(axis=1)]
-        return -np.linalg.norm(peaks[:, None] - np.asarray(self.cells)[self.trained_], axis=2)
+        """The image at each cell, less the training frames' mean image, which holds the drift."""
+        nearest = _distances(np.asarray(self.cells)[self.trained_], self.pixels_).argmin(axis=1)
+        return self._images(self._centred(frames))[:, nearest]
 
     def _images(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
         loss = -(np.nan_to_num(frames) * self.used_).sum(axis=1)
