@@ -14,8 +14,7 @@ from typing import Any
 
 from rich.console import Console
 
-from dflweb.commands.benchmark import run, table_of
-from ingest.formats.folder import read_folder
+from dflweb.commands.benchmark import read_site, run, table_of
 from locator.engine.lab import Dataset, Plan, to_csv
 from locator.engine.lab.plot import accuracy_figure
 from locator.engine.simulator import preset, survey
@@ -101,7 +100,7 @@ EXPERIMENTS = {
     ),
     "losses": Experiment("Lost readings", {"snr": "clean,-5", "lost": 0.3}, "auto,svm,knn,omp"),
     "living-room": Experiment(
-        "ISCPO Figure 7a and b: living room (simulated)",
+        "ISCPO Figure 7a and b: living room",
         ONE_SIDED,
         SPARSE,
         repeats=3,
@@ -109,7 +108,7 @@ EXPERIMENTS = {
         room_frames=(200, 250),
     ),
     "corridor": Experiment(
-        "ISCPO Figure 7c and d: corridor (simulated)",
+        "ISCPO Figure 7c and d: corridor",
         ONE_SIDED,
         SPARSE,
         repeats=3,
@@ -122,11 +121,13 @@ EXPERIMENTS = {
 }
 
 
-def dataset_of(experiment: Experiment, folder: Path) -> Dataset:
+def dataset_of(experiment: Experiment, folder: Path) -> tuple[Dataset, bool]:
+    """The frames, and whether they are simulated."""
     if not experiment.room:
-        return Dataset.from_survey(read_folder(folder)[0])
+        trials, simulated = read_site(folder)
+        return Dataset.from_survey(trials), simulated
     trials = survey(preset(experiment.room), frames=sum(experiment.room_frames) + 2)
-    return Dataset.from_survey(trials, *experiment.room_frames)
+    return Dataset.from_survey(trials, *experiment.room_frames), True
 
 
 def main() -> None:
@@ -142,7 +143,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name in arguments.only.split(","):
         experiment, rows = EXPERIMENTS[name], []
-        dataset = dataset_of(experiment, arguments.folder)
+        dataset, simulated = dataset_of(experiment, arguments.folder)
         for methods, repeats in (
             (experiment.methods, experiment.repeats),
             (experiment.networks, experiment.network_repeats),
@@ -150,11 +151,12 @@ def main() -> None:
             if methods:
                 repeats = arguments.repeats or repeats
                 plan = Plan.parse(methods=methods, repeats=repeats, **experiment.sweep)
-                rows += run(dataset, plan, arguments.jobs)
-        Console().print(experiment.title, table_of(rows))
+                rows += [r | {"simulated": simulated} for r in run(dataset, plan, arguments.jobs)]
+        title = experiment.title + " (simulated)" * simulated
+        Console().print(title, table_of(rows))
         (arguments.out / f"{name}.json").write_text(json.dumps(rows))
         (arguments.out / f"{name}.csv").write_text(to_csv(rows))
-        accuracy_figure(rows, experiment.title).savefig(arguments.out / f"{name}.png")
+        accuracy_figure(rows, title).savefig(arguments.out / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -14,18 +14,21 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ingest.formats.folder import read_folder
+from ingest.formats.folder import SiteFolder
 from locator.engine.errors import InputError
 from locator.engine.lab import Dataset, Plan, benchmark, to_csv
 from locator.engine.lab.plan import SETTINGS
 from locator.engine.lab.report import Row, series_labels, snr_label
+from locator.engine.survey import Survey
+
+from . import Parser
 
 PLOT_TYPES = (".png", ".svg", ".pdf")
 _WORTH_PROCESSES = 20  # CPU seconds
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "dflweb benchmark",
         description="Compare methods against noise on a site folder's standing trials. Separate "
         "a setting's values with commas: every combination is run.",
@@ -54,6 +57,16 @@ def check_outputs(arguments: argparse.Namespace) -> None:
     for path in filter(None, (arguments.csv, arguments.plot)):
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InputError(f"cannot write the file {path}")
+
+
+def read_site(path: Path) -> tuple[Survey, bool]:
+    """The folder's trials, and whether any is simulated. Warnings go to standard error."""
+    folder = SiteFolder(path)
+    trials = folder.trials()
+    survey = folder.survey(trials)
+    for warning in folder.warnings:
+        print(f"dflweb: {warning}", file=sys.stderr)
+    return survey, any(trial.simulated for trial in trials)
 
 
 def run(dataset: Dataset, plan: Plan, jobs: int | None) -> list[Row]:
@@ -102,18 +115,17 @@ def main(argv: Sequence[str]) -> None:
     arguments = parse_arguments(argv)
     plan = Plan.parse(**{name: getattr(arguments, name) for name in SETTINGS})
     check_outputs(arguments)
-    survey, warnings = read_folder(arguments.folder)
-    for warning in warnings:
-        print(f"dflweb: {warning}", file=sys.stderr)
+    survey, simulated = read_site(arguments.folder)
     dataset = Dataset.from_survey(survey, plan.train_frames, plan.test_frames)
-    rows = run(dataset, plan, arguments.jobs)
+    rows = [row | {"simulated": simulated} for row in run(dataset, plan, arguments.jobs)]
+    title = arguments.folder.resolve().name + " (simulated)" * simulated
     if arguments.json:
         print("[" + ",\n ".join(map(json.dumps, rows)) + "]")
     else:
-        Console().print(table_of(rows))
+        Console().print(Text(title), table_of(rows))
     if arguments.csv:
         arguments.csv.write_text(to_csv(rows), encoding="utf-8")
     if arguments.plot:
         from locator.engine.lab.plot import accuracy_figure
 
-        accuracy_figure(rows, arguments.folder.resolve().name).savefig(arguments.plot)
+        accuracy_figure(rows, title).savefig(arguments.plot)

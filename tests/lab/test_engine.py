@@ -25,7 +25,7 @@ def spoiled(**settings):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("lab") / "yard"
-    write_folder(path, yard_survey())
+    write_folder(path, yard_survey(), simulated=True)
     return str(path)
 
 
@@ -142,7 +142,7 @@ def test_the_command_gives_json_csv_and_a_plot(folder, tmp_path, capsys):
         ("auto", None),
         ("rti", -5),
     ]
-    assert rows[1]["accuracy"] == 1
+    assert rows[1]["accuracy"] == 1 and rows[1]["simulated"]
     table = list(csv.DictReader((tmp_path / "rows.csv").read_text().splitlines()))
     assert [float(line["accuracy"]) for line in table] == [row["accuracy"] for row in rows]
     assert (tmp_path / "rows.png").read_bytes().startswith(b"\x89PNG")
@@ -150,7 +150,8 @@ def test_the_command_gives_json_csv_and_a_plot(folder, tmp_path, capsys):
 
 def test_the_command_prints_a_table_and_checks_its_files_first(folder, tmp_path, capsys):
     main([folder, "--methods", "knn", "--snr=clean", "--nodes", "all,6"])
-    assert "knn, 6 nodes" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "knn, 6 nodes" in printed and "yard (simulated)" in printed
     with pytest.raises(InputError, match="cannot write"):
         main([folder, "--csv", str(tmp_path / "absent" / "rows.csv")])
 

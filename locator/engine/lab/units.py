@@ -45,9 +45,8 @@ def spoil(dataset: Dataset, unit: Unit) -> tuple[NDArray[np.float32], NDArray[np
     parts = []
     for index, (part, frames) in enumerate((("dictionary", dataset.train), ("test", dataset.test))):
         if condition.noise_on in (part, "both"):
-            noise, outliers, losses = np.random.default_rng([unit.seed, unit.repeat, index]).spawn(
-                3
-            )
+            rng = np.random.default_rng([unit.seed, unit.repeat, index])
+            noise, outliers, losses = rng.spawn(3)
             frames = frames + noise_sd * noise.standard_normal(frames.shape, np.float32)
             if condition.outliers:
                 hit = (outliers.random(frames.shape) < condition.outliers) & ~np.isnan(frames)
