@@ -34,8 +34,10 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("folder", type=Path, help="a site folder")
     parser.add_argument("recording", type=Path, help="a recording of the site's nodes")
-    parser.add_argument("--method", default="auto", help=f"{', '.join(METHODS)}; default: auto")
-    parser.add_argument("--format", help="the recording's format; default: told from its content")
+    parser.add_argument(
+        "--method", type=str.lower, default="auto", help=f"{', '.join(METHODS)}; default: auto"
+    )
+    parser.add_argument("--format", type=str.lower, help="default: told from its content")
     parser.add_argument("--truth", type=Path, metavar="PATH", help="score against time,x,y rows")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw a PNG, SVG or PDF")
     return parser.parse_args(argv)
@@ -125,7 +127,7 @@ def warn(warnings: Sequence[str]) -> None:
 
 def main(argv: Sequence[str]) -> None:
     arguments = parse_arguments(argv)
-    method = arguments.method.lower()
+    method = arguments.method
     check_options(method, {})
     if arguments.plot:
         check_plot(arguments.plot)

@@ -31,7 +31,8 @@ from .vacant import Vacant, frame_period, measure_vacant, readings
 
 VERSION = 2
 MOST_MARGIN = 3.0  # Metres.
-LONGEST_SIDE = 2000.0  # Metres. No RSS mesh is larger; the unit is probably wrong.
+# Metres. No RSS mesh is smaller or larger; the unit is probably degrees or millimetres.
+SHORTEST_SIDE, LONGEST_SIDE = 0.3, 2000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,10 +169,10 @@ def _check(survey: Survey, method: str) -> None:
     if len(survey.nodes) < 3:
         raise InputError(f"locating needs at least 3 nodes; the site has {len(survey.nodes)}")
     side = np.ptp(survey.positions, axis=0).max()
-    if not 0 < side <= LONGEST_SIDE:
+    if not SHORTEST_SIDE <= side <= LONGEST_SIDE:
         raise InputError(
-            f"the nodes span {side:g} m; give their positions in metres, "
-            f"apart but within {LONGEST_SIDE:g} m of each other"
+            f"the nodes span {side:.3g} m; give their positions in metres, "
+            f"spanning {SHORTEST_SIDE:g} to {LONGEST_SIDE:g} m"
         )
     if method != "auto" and METHODS[method].needs_cells and not survey.of_kind("standing"):
         raise InputError(
