@@ -84,8 +84,9 @@ def read_manifest(folder: SiteFolder) -> Manifest:
             given = validated(ManifestSerializer(data=_load(folder.file(NAME))))
         except serializers.ValidationError as error:
             raise InputError(first_message(error.detail)) from None
-        plan = given.get("floor_plan")
-        return Manifest(**given | {"floor_plan": plan and _read_plan(folder, **plan)})
+        if plan := given.get("floor_plan"):
+            given["floor_plan"] = _read_plan(folder, **plan)
+        return Manifest(**given)
 
 
 def _load(file: Path) -> dict[str, Any]:
