@@ -43,12 +43,6 @@ class PlanSerializer(serializers.Serializer):
                 )
         return fields
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A mistyped setting would otherwise run the default sweep without a word.
-        if unknown := set(self.initial_data) - SETTINGS.keys():
-            raise serializers.ValidationError(f"A benchmark has no setting {min(unknown)!r:.40}.")
-        return attrs
-
 
 class BenchmarkViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, SiteViewSet

@@ -55,7 +55,7 @@ def test_bad_sweeps_are_refused_before_a_job_exists(api):
     client = api("operator")
     for body, cause in [
         ({"methods": ["magic"]}, "unknown method 'magic'"),
-        ({"method": ["knn"]}, "no setting 'method'"),
+        ({"method": ["knn"]}, "method: No such field"),
         ({"test_frames": 20}, "too few to split"),
         ({"snr": list(range(100)), "repeats": 1000}, "the limit is 30000"),
         ({"nodes": [40]}, "a count from 2 to 28"),
