@@ -118,7 +118,8 @@ class GroupLasso:
         blocks = self._blocks
         unknowns = np.minimum(np.count_nonzero(codes, axis=1), self.shape[0])
         dense, solved = unknowns > _DENSE, np.zeros(len(codes), bool)
-        for row in np.flatnonzero(dense) if not blocks.singletons else ():
+        # A lone atom has no direction to turn.
+        for row in np.flatnonzero(dense & (not blocks.singletons)):
             codes[row], solved[row] = solve_with_momentum(
                 blocks, correlations[row], codes[row], lams[row], allowed
             )
