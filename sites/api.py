@@ -1,5 +1,7 @@
+from datetime import UTC, datetime
 from typing import Any
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import mixins, serializers, viewsets
@@ -9,6 +11,11 @@ from rest_framework.response import Response
 from . import access, audit, services
 from .models import AuditEntry, Role, Site
 from .rest.views import SiteViewSet, UserView
+
+TIME_RANGE = [  # At the calendar's ends, converting to UTC overflows.
+    MinValueValidator(datetime(1900, 1, 1, tzinfo=UTC)),
+    MaxValueValidator(datetime(9000, 1, 1, tzinfo=UTC)),
+]
 
 
 class SiteSerializer(serializers.ModelSerializer):
@@ -88,8 +95,8 @@ class AuditFilter(filters.FilterSet):
         max_length=200,
         help_text="In the actor, the action or the detail.",
     )
-    after = filters.IsoDateTimeFilter("time", "gte")
-    before = filters.IsoDateTimeFilter("time", "lt")
+    after = filters.IsoDateTimeFilter("time", "gte", validators=TIME_RANGE)
+    before = filters.IsoDateTimeFilter("time", "lt", validators=TIME_RANGE)
 
     class Meta:
         model = AuditEntry

@@ -37,6 +37,11 @@ def test_a_misspelt_field_is_refused_but_what_was_read_can_be_sent_back(api):
     assert Site.objects.values_list("name", "keep_frames_days").get() == ("Yard", 1)
 
 
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+23:00", "9999-12-31T23:59:59-23:00"])
+def test_a_time_beyond_the_calendar_is_bad_input(api, time):
+    assert api().get("/api/v1/sites/yard/audit/", {"after": time}).status_code == 400
+
+
 def test_a_long_list_is_refused_for_its_length_alone(api):
     zone = {"name": "Door", "polygon": [[0, 0], ["x"] * 5000, [1, 1]]}
     refused = api().post("/api/v1/sites/yard/zones/", zone).json()
