@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Count
 
-from locator.models import LiveState
 from locator.models.alarms import Incident, Panel
 
 AT_REST: dict[str, Any] = {
@@ -21,14 +20,6 @@ AT_REST: dict[str, Any] = {
     "incident": None,
 }
 HEADLINE_FIELDS = ["id", "kind", "status", "summary", "start", "late", "simulated"]
-
-
-def describe_alarm(live: LiveState, seeing: bool) -> dict[str, Any]:
-    """Unless the site is ``seeing``, nobody can say how many people a zone holds."""
-    alarm = AT_REST | live.alarm
-    if not seeing:
-        alarm |= {"people": None, "zones": [zone | {"people": None} for zone in alarm["zones"]]}
-    return alarm
 
 
 def describe_panel(panel: Panel) -> dict[str, Any]:

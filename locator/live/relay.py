@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
+import orjson
 from channels.db import database_sync_to_async
 from django.contrib.sessions.models import Session
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from locator.jobs.api import JobSummarySerializer
@@ -19,7 +21,7 @@ from sites.models import ApiToken, Membership, Site, User
 from sites.rest.json import dumps
 
 from .hub import Update, Watcher, hub
-from .state import Status, describe_site, patience
+from .state import OFFLINE_AFTER, Status, describe_site, patience, without_sight
 
 PERIOD = 0.5
 VIEW_LEASE = 30.0  # Seconds for which one request for pictures holds.
@@ -55,7 +57,11 @@ class Relay:
         if not watchers:
             return
         look = database_sync_to_async(self._look, thread_sensitive=False)
-        revoked, updates, jobs = await look(watchers)
+        try:
+            revoked, updates, jobs = await look(watchers)
+        except (OperationalError, InterfaceError):
+            _show_offline(watchers, time.time())
+            raise
         for watcher in revoked:
             watcher.revoke()
         hub.deliver(updates)
@@ -94,6 +100,15 @@ class Relay:
             if told.get(job.pk) != text:
                 changed.append((job.site_id, job.pk, text))
         return changed
+
+
+def _show_offline(watchers: list[Watcher], now: float) -> None:
+    """Without the database no frame is taken, so what a socket last said soon stops being true."""
+    for watcher in watchers:
+        state = orjson.loads(watcher.shown.text) if watcher.shown else {}
+        if state.get("time") and now > state["time"] + OFFLINE_AFTER:
+            offline = without_sight(state | {"status": Status.OFFLINE.value, "now": now})
+            watcher.offer_state(Update.of(watcher.site_id, offline))
 
 
 def request_views(site_ids: Iterable[int]) -> None:

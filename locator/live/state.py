@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import models
 
-from locator.alarms.summary import describe_alarm
+from locator.alarms.summary import AT_REST
 from locator.models import LiveState
 from sites.models import Site
 
@@ -62,8 +62,7 @@ def describe(live: LiveState) -> dict[str, Any]:
     now, site, latest = time.time(), live.site, live.latest
     status = status_of(live, now)
     targets = latest.get("targets", [])
-    seeing = status == Status.LIVE
-    return {
+    state = {
         "type": "state",
         "site": site.slug,
         "revision": site.revision,
@@ -72,14 +71,22 @@ def describe(live: LiveState) -> dict[str, Any]:
         "frames": live.frames,
         "time": live.time,
         "now": now,
-        "count": len(targets) if seeing else None,
-        "presence": latest.get("presence") if seeing else None,
+        "count": len(targets),
+        "presence": latest.get("presence"),
         "targets": targets,
         "health": latest.get("health", NO_HEALTH),
         "dictionary": live.dictionary_id,
         "method": latest.get("method"),
-        "alarm": describe_alarm(live, seeing),
+        "alarm": AT_REST | live.alarm,
     }
+    return state if status == Status.LIVE else without_sight(state)
+
+
+def without_sight(state: dict[str, Any]) -> dict[str, Any]:
+    """The state with every count of people unknown."""
+    zones = [zone | {"people": None} for zone in state["alarm"]["zones"]]
+    alarm = state["alarm"] | {"people": None, "zones": zones}
+    return state | {"count": None, "presence": None, "alarm": alarm}
 
 
 def describe_site(site: Site) -> dict[str, Any]:
