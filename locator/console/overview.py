@@ -6,8 +6,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
-from locator.live.state import Status, describe
-from locator.models import Dictionary, LiveState
+from locator.live.state import Status, describe_site
+from locator.models import Dictionary
 from locator.models.alarms import Incident, Panel
 from sites.models import Site, User
 
@@ -36,7 +36,7 @@ def overview(user: User, search: str = "", in_alarm: bool = False) -> dict[str, 
         )
     sites = visible.select_related("live").defer("live__rules")
     stale = _with_stale_dictionaries(visible)
-    rows = [_describe_site(site, site.pk in stale) for site in sites]
+    rows = [_row(site, site.pk in stale) for site in sites]
     if in_alarm:
         rows = [row for row in rows if row["concern"] == Concern.ALARM]
     order = Concern.values
@@ -44,8 +44,8 @@ def overview(user: User, search: str = "", in_alarm: bool = False) -> dict[str, 
     return {"count": len(rows), "results": rows}
 
 
-def _describe_site(site: Site, stale: bool) -> dict[str, Any]:
-    state = describe(getattr(site, "live", None) or LiveState(site=site))
+def _row(site: Site, stale: bool) -> dict[str, Any]:
+    state = describe_site(site)
     return {
         "slug": site.slug,
         "name": site.name,

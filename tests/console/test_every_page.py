@@ -108,6 +108,15 @@ def test_arrow_keys_change_nobodys_role(pages, server, page):
     expect(page.get_by_text("yard-bystander (operator)")).to_have_count(0)
 
 
+def test_an_incidents_buttons_follow_its_status(pages, server, page):
+    server.visit(page, "operator", "/sites/yard/incidents/1/")
+    page.get_by_label("Add a note").fill("A fox")
+    page.locator(".alarm-banner").get_by_role("button", name="Acknowledge").click()
+    expect(page.locator("main").get_by_role("button", name="Acknowledge")).to_have_count(0)
+    page.get_by_role("button", name="Save the note").click()
+    expect(page.locator(".note")).to_contain_text("A fox")
+
+
 def test_saving_settings_keeps_a_colleagues_change(pages, server, new_page):
     mine, theirs = (server.visit(new_page(), "owner", "/sites/barn/settings/") for _ in range(2))
     theirs.get_by_label("Days to keep frames").fill("90")

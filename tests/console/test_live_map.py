@@ -17,6 +17,7 @@ from sites.models import Site
 from tests.support.sites import member
 site = Site.objects.get()
 member(site, "operator", "operator")
+member(site, "admin", "admin")
 print(create_gateway(site, "Pi", actor="test")[1])
 """
 NOTE_PLACES = """() => {
@@ -63,6 +64,14 @@ def shows_only(page, place):
 def centre(element):
     box = element.bounding_box()
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def test_calibration_opens_by_itself_once_frames_arrive(outdoor, server, page, datasets):
+    server.visit(page, "admin", "/sites/outdoor/calibration/")
+    expect(page.get_by_text("No frames are arriving")).to_be_visible()
+    expect(page.locator("#site-status")).to_have_text("No frames yet")
+    outdoor.write(b"".join(rounds(datasets, "empty.csv")[:8]))
+    expect(page.get_by_role("button", name="Start")).to_be_visible()
 
 
 def test_a_walk_goes_round_the_rectangle(live_map, outdoor, datasets):

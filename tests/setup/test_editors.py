@@ -1,6 +1,7 @@
 """The editors and the phone's walk, in a browser."""
 
 import io
+import re
 
 import pytest
 from PIL import Image
@@ -102,7 +103,7 @@ def test_a_floor_plan_is_scaled_and_a_zone_is_drawn_on_it(server, visit):
         press(page, "Upload")
 
     upload(b"text")
-    refused(page, "not a PNG")
+    refused(page, re.compile("plan.png: not a PNG"))
     upload(picture.getvalue())
     expect(page.get_by_text("At the present scale")).to_be_visible()
     page.get_by_label("Distance between them").fill("4")  # The marks span half the width.
@@ -129,6 +130,46 @@ def test_a_floor_plan_is_scaled_and_a_zone_is_drawn_on_it(server, visit):
     press(page, "Delete")
     expect(page.get_by_text("None yet.")).to_be_visible()
     assert not stored()["zones"]
+
+
+def test_a_finger_drags_a_node_and_elsewhere_scrolls_the_editor(server, visit):
+    stored = new_site(server, "shed")
+    page = visit("shed/layout/", **PHONE)
+    screen = page.context.new_cdp_session(page)
+
+    def swipe_up_from(element):
+        box = element.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for step in range(7):
+            kind, points = "touchMove" if step else "touchStart", [{"x": x, "y": y - 20 * step}]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    swipe_up_from(page.get_by_role("button", name="Node a at"))
+    assert page.evaluate("scrollY") == 0
+    swipe_up_from(page.locator("#map"))
+    page.wait_for_function("() => scrollY > 0")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    expect(page.get_by_role("button", name="Save layout")).to_be_in_viewport()
+    press(page, "Save layout")
+    expect(page.get_by_text("Saved as version 2")).to_be_attached()
+    assert stored()["nodes"][0]["y"] > 2 and stored()["nodes"][1:] == TRIANGLE[1:]
+
+
+def test_a_double_click_acts_once(server, visit):
+    page = visit("yard/")
+    page.get_by_role("button", name="Arm", exact=True).click()
+    disarm = page.locator("#arming").get_by_role("button", name="Disarm")
+    disarm.dispatch_event("click", {"detail": 2})
+    assert disarm.is_enabled()
+    assert server.rest.get("sites/yard/state/").json()["alarm"]["state"] != "disarmed"
+    server.rest.post("sites/yard/disarm/").raise_for_status()
+
+    page.goto(f"{server.url}/new/")
+    page.get_by_label("Name").fill("Twice")
+    refused_again = """form => [1, 2].map(() => !form.dispatchEvent(
+        new SubmitEvent("submit", { bubbles: true, cancelable: true })))"""
+    assert page.locator("form[data-blank]").evaluate(refused_again) == [False, True]
 
 
 def test_a_walk_on_a_phone_outlasts_a_reload(server, visit):

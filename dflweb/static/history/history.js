@@ -57,7 +57,7 @@ async function open(next) {
     ]);
     if (next !== stretch) return;
     timeline.show(counts, incidents.results);
-    showOccupancy(occupancy, counts.seeing.some(Boolean));
+    showOccupancy(occupancy);
     listIncidents(incidents);
   } catch (error) {
     if (next === stretch) complain(error.message);
@@ -77,11 +77,11 @@ function showRerun(id) {
   go(start, end, id);
 }
 
-function showOccupancy(occupancy, couldSee) {
+function showOccupancy(occupancy) {
   const found = occupancyHeat(occupancy);
   heat = found.heat;
   part.heatTop.textContent = duration(found.most);
-  fill(part.zones, couldSee ? zoneTimes(occupancy) : el("p", { class: "muted" }, "Unknown: nothing was located in this stretch."));
+  fill(part.zones, occupancy.seconds !== null ? zoneTimes(occupancy) : el("p", { class: "muted" }, "Unknown: nothing was located in this stretch."));
   showHeat();
 }
 

@@ -34,5 +34,6 @@ export async function api(path, { body, method = body ? "POST" : "GET", query, s
   }
   if (response.ok) return answer;
   const message = answer?.detail ?? `The server answered ${response.status}.`;
-  throw new ApiError(message[0].toUpperCase() + message.slice(1), response.status, answer?.fields);
+  const sentence = message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()); // A file's name stays as it is.
+  throw new ApiError(sentence, response.status, answer?.fields);
 }

@@ -2,6 +2,8 @@
 
 import { toast } from "./dom.js";
 
+const BUSY_MS = 10000;
+
 async function copy(button) {
   const source = button.previousElementSibling;
   // The clipboard is closed to pages served over plain HTTP, as on a home network.
@@ -44,6 +46,16 @@ document.addEventListener("submit", (event) => {
     event.stopPropagation();
   }
 }, true);
+// A second press while the answer is on its way would make a second site, token or upload.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = true;
+  const release = () => (form.ariaBusy = null);
+  setTimeout(release, BUSY_MS); // The user may have stopped the request.
+  addEventListener("pageshow", release, { once: true });
+});
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = document.body.dataset.csrf;

@@ -16,7 +16,8 @@ export const incidentUrl = (id) => `${alerts.dataset.incidentsUrl}${id ? `${id}/
 
 /** A button that posts to the site's API. What it changes comes back over the socket. */
 export function postButton(classes, path, ...label) {
-  async function onclick({ currentTarget: button }) {
+  async function onclick({ currentTarget: button, detail: clicks }) {
+    if (clicks > 1) return; // By a double click's second half, Arm may have become Disarm.
     button.disabled = true;
     await api(path, { body: {} }).catch((error) => toast(error.message));
     button.disabled = false;

@@ -67,6 +67,7 @@ export class Handles {
     return svg("g", {
       class: this.label ? "handle" : "handle bare", tabindex: 0, role: "button", "aria-roledescription": "movable point",
       onpointerdown: (event) => this.#drag(event, index),
+      ontouchstart: (event) => event.preventDefault(), // Elsewhere on the map, a finger scrolls the page.
       onkeydown: (event) => this.#key(event, index),
     }, svg("circle", { class: "reach", r: 16 }), svg("circle", { class: "map-handle", r: 11 }),
     this.label && svg("text", {}, this.label(index)));

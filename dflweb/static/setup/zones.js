@@ -66,7 +66,8 @@ function open(zone) {
       el("div", { class: "breakable" }, el("strong", {}, listed.name), el("div", { class: "muted small" }, kindOf(listed))),
       el("button", { class: "button small", type: "button", "aria-label": `Edit ${listed.name}`, onclick: () => open(listed) }, "Edit"))));
   redraw();
-  if (zone) inputs.name.focus({ preventScroll: true });
+  // A phone's keyboard would cover the map.
+  if (zone && matchMedia("(pointer: fine)").matches) inputs.name.focus({ preventScroll: true });
 }
 
 function close(saved, message) {
