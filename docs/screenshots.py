@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support.browser import launch
+from tests.support.browser import PHONE, launch
 from tests.support.stack import Stack
 
 IMAGES = Path(__file__).parent / "images"
@@ -37,6 +37,7 @@ def save(page: Page, name: str, height: int = HEIGHT) -> None:
 
 
 def tour(page: Page) -> None:
+    page.get_by_role("heading", name="Live map").click()  # Which turns the sound on.
     page.wait_for_selector("[data-target]")
     page.wait_for_timeout(WATCH_MS)
     page.wait_for_selector("[data-target]")
@@ -46,7 +47,8 @@ def tour(page: Page) -> None:
     page.wait_for_selector(".alarm-banner.ringing")
     page.get_by_role("link", name="All sites").click()
     page.wait_for_selector(".site-list li")
-    save(page, "all-sites", height=440)
+    page.wait_for_selector(".alarm-banner.ringing")
+    save(page, "all-sites", height=500)
 
     page.get_by_role("link", name="Yard").click()
     page.get_by_role("button", name="Acknowledge").click()
@@ -56,6 +58,23 @@ def tour(page: Page) -> None:
     page.wait_for_selector(".timeline .incident")
     page.get_by_label("Time", exact=True).fill("20")
     save(page, "history")
+    page.get_by_role("link", name="Live map").click()
+    page.get_by_role("button", name="Disarm").click()
+
+
+def install(page: Page, url: str) -> None:
+    page.goto(f"{url}/sites/workshop/layout/")
+    page.get_by_label("How many").fill("8")
+    page.get_by_role("button", name="Place evenly").click()
+    page.wait_for_selector("text=well covered")
+    save(page, "layout")
+
+    page.get_by_role("button", name="Save layout").click()
+    page.wait_for_selector("text=Saved as version")
+    page.set_viewport_size(PHONE["viewport"])
+    page.goto(f"{url}/sites/loading-bay/calibration/stand/?cell=15")
+    page.wait_for_selector(".map-cell.current")
+    page.screenshot(path=IMAGES / "survey.png")
 
 
 def main() -> None:
@@ -69,6 +88,7 @@ def main() -> None:
             stack.start(command="web")
             page.goto(stack.url + link)
             tour(page)
+            install(page, stack.url)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def _valid(request: UserRequest, serializer: type[Serializer]) -> dict[str, Any]
     return dict(checked.validated_data)
 
 
-def _by_field(error: InputError | ValidationError) -> dict[str, list[str]]:
+def _by_field(error: InputError | ValidationError) -> dict[str, Any]:
     if isinstance(error, InputError):
         return {"file": [f"Nothing was stored. {error}"]}
     return as_serializer_error(error)

@@ -1,5 +1,6 @@
 """The pages for arming and for incidents."""
 
+import json
 from collections.abc import Callable
 from datetime import datetime, time
 from functools import partial
@@ -28,6 +29,10 @@ from .forms import DatesForm, DelaysForm, HandleForm, ScheduleFormSet
 
 PAGE_SIZE = 50
 RECENT_CHANGES = 10
+CHANGED_MEANWHILE = (
+    "Not saved: somebody else changed the delays or the schedule meanwhile. "
+    "Save again to overwrite theirs, or open Arming again to see it."
+)
 ACTIONS: dict[str, Callable[..., object]] = {
     "arm": arming.arm,
     "arm-now": partial(arming.arm, immediate=True),
@@ -124,9 +129,12 @@ def arming_page(request: UserRequest, site: Site) -> HttpResponse:
     panel, data = panel_of(site), posted(request)
     delays = DelaysForm(data, initial=vars(panel))
     periods = ScheduleFormSet(data, initial=panel.schedule)
+    stored = json.dumps([panel.exit_delay, panel.entry_delay, panel.schedule])
     if data is not None:
         access.require(site, Role.ADMIN)
-        if delays.is_valid() and periods.is_valid():
+        if data.get("based_on", stored) != stored:
+            messages.error(request, CHANGED_MEANWHILE)
+        elif delays.is_valid() and periods.is_valid():
             rows = [form.cleaned_data for form in periods]
             kept = [row for row in rows if row and not row.get("DELETE")]
             arming.configure(site, actor=request.user, schedule=kept, **delays.cleaned_data)
@@ -138,6 +146,7 @@ def arming_page(request: UserRequest, site: Site) -> HttpResponse:
         "status": status_of(live_state(site), timezone.now().timestamp()),
         "delays": delays,
         "periods": periods,
+        "based_on": stored,
         "guarded": [zone for zone in zones if zone.kind == Zone.Kind.ALARM],
         "ignored": [zone for zone in zones if zone.kind == Zone.Kind.IGNORE],
         "changes": site.arming_changes.all()[:RECENT_CHANGES],

@@ -21,6 +21,9 @@ from sites.rest.views import SiteView
 from . import plans
 from .coverage import LINKS_TO_LOCATE, coverage_of
 
+# The last is for client generators, which skip answers that are only pictures.
+PICTURE_TYPES = ("image/png", "image/jpeg", "application/octet-stream")
+
 
 class FloorPlanSerializer(serializers.ModelSerializer):
     metres_per_pixel = FiniteFloatField(
@@ -79,7 +82,7 @@ class FloorPlanView(SiteView):
 class PictureView(SiteView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, kind): OpenApiTypes.BINARY for kind in PICTURE_TYPES})
     def get(self, request: Request, site: str) -> HttpResponse:
         """The stored picture. Its Content-Type says which kind it is."""
         return _picture(self.site)

@@ -126,3 +126,13 @@ def test_saving_settings_keeps_a_colleagues_change(pages, server, new_page):
         expect(page.get_by_text("Settings saved.")).to_be_visible()
     expect(mine.get_by_label("Days to keep frames")).to_have_value("90")
     expect(mine.get_by_label("Time zone")).to_have_value("Europe/Oslo")
+
+
+def test_a_colleagues_delay_is_not_overwritten_unasked(pages, server, new_page):
+    mine, theirs = (server.visit(new_page(), "owner", "/sites/barn/arming/") for _ in range(2))
+    theirs.get_by_label("Exit delay").fill("45")
+    mine.get_by_label("Entry delay").fill("20")
+    for page, answer in ((theirs, "schedule saved"), (mine, "Not saved"), (mine, "schedule saved")):
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text(answer)).to_be_visible()
+    expect(mine.get_by_label("Entry delay")).to_have_value("20")
