@@ -29,7 +29,7 @@ from .grid import Grid, grid_for
 from .mesh import Floats, Mesh
 from .vacant import Vacant, frame_period, measure_vacant, readings
 
-VERSION = 2
+VERSION = 1
 MOST_MARGIN = 3.0  # Metres.
 # Metres. No RSS mesh is smaller or larger; the unit is probably degrees or millimetres.
 SHORTEST_SIDE, LONGEST_SIDE = 0.3, 2000.0
