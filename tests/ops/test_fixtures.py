@@ -52,3 +52,7 @@ def test_the_site_export_imports(stack, kept, tmp_path):
     shutil.unpack_archive(kept / "site.zip", tmp_path / "site")
     stack.run("import_site", tmp_path / "site", "--site", "yard")
     check_site(ask(stack, "carry_on"))
+
+
+def test_every_change_of_a_model_has_its_migration(stack):
+    assert stack.run("makemigrations", "--check") == "No changes detected"
