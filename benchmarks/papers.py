@@ -50,7 +50,7 @@ EXPERIMENTS = {
         "auto,svm,knn,omp,rti",
     ),
     "convex": Experiment(
-        "BE-CNN Table 4: sparse coding", {"snr": "clean,5,-5,-10"}, "iscpo,ista,bp", repeats=3
+        "BE-CNN Table 4: sparse coding", {"snr": "clean,5,-5,-10"}, "iscpo,ista,bp"
     ),
     "raw-sparse": Experiment(
         "BE-CNN Table 4: sparse coding on raw readings",
