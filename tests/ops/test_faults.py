@@ -30,7 +30,11 @@ def metric(stack, name):
 
 
 def kill_a_web_process(watched):
-    wait_until(lambda: sorted(metric(watched.stack, "dflweb_sockets")) == [1, 2], PATIENCE)
+    def both_hold_sockets():
+        counts = metric(watched.stack, "dflweb_sockets")
+        return sum(counts) == len(watched.fleet.sites) > max(counts)
+
+    wait_until(both_hold_sockets, PATIENCE)
     watched.stack.kill("web-2")
     watched.wait_until_well("a web process, not yet replaced")
     watched.stack.start("web-2")
@@ -80,12 +84,13 @@ def fill_the_disk(watched, fullness):
     watched.wait_until_well("a full disk")
 
 
-def test_scaled_out(tmp_path):
+def test_scaled_out(tmp_path, sites=3, megabytes=160):
+    """benchmarks/faults.py runs this with more sites."""
     with ExitStack() as cleanup:
-        disk = cleanup.enter_context(small_disk(160))
+        disk = cleanup.enter_context(small_disk(megabytes))
         postgres, redis = cleanup.enter_context(Postgres(disk)), cleanup.enter_context(Redis())
         cluster = Cluster(tmp_path, DATABASE_URL=postgres.url, REDIS_URL=redis.url, **SETTINGS)
-        watched = Watched(cleanup.enter_context(cluster), cleanup)
+        watched = Watched(cleanup.enter_context(cluster), cleanup, sites)
         kill_a_web_process(watched)
         kill_the_workers_in_mid_job(watched, postgres)
         kill_redis(watched, redis)

@@ -1,4 +1,4 @@
-"""A running installation under a light load, and what must hold of it after any fault."""
+"""A running installation under load, and what must hold of it after any fault."""
 
 import json
 import threading
@@ -38,15 +38,15 @@ def webhook_receiver():
 
 
 class Watched:
-    """Sites 0 to 2 get frames, and the first two are armed. Site 3 is left for jobs."""
+    """Site 3 is left for jobs. The ``fed`` others get frames, and the first two are armed."""
 
-    def __init__(self, stack, cleanup):
-        self.stack, self.sites = stack, json.loads(stack.python(FLEET + "create(4)"))
+    def __init__(self, stack, cleanup, fed=3):
+        self.stack, self.sites = stack, json.loads(stack.python(FLEET + f"create({fed + 1})"))
         self.hook, self.notified = cleanup.enter_context(webhook_receiver())
         stack.start()
-        self.clients = [cleanup.enter_context(stack.api(token)) for *_, token in self.sites]
+        self.clients = [cleanup.enter_context(stack.api(token)) for *_, token in self.sites[:4]]
         self.fleet = cleanup.enter_context(
-            Fleet(self.sites[:3], getattr(stack, "ports", [stack.port]))
+            Fleet(self.sites[:3] + self.sites[4:], getattr(stack, "ports", [stack.port]))
         )
         self.channel = self.post(3, "channels/", name="Hook", kind="webhook", url=self.hook)["id"]
         for site in (0, 1):
