@@ -19,9 +19,8 @@ from sites.forms import SiteSettingsForm
 from sites.layouts.plans import SCALES, read_picture
 from sites.layouts.serializers import MAX_CELLS
 from sites.models import FloorPlan, Site
-from sites.rest.errors import first_message
 from sites.rest.fields import FiniteFloatField, MetresField, PointSerializer
-from sites.rest.input import validated
+from sites.rest.input import cleaned
 from sites.zones.serializers import ZoneSerializer
 from sites.zones.services import MAX_ZONES
 
@@ -80,10 +79,7 @@ def read_manifest(folder: SiteFolder) -> Manifest:
     if not (folder.path / NAME).exists():
         return Manifest()
     with located(folder.prefix + NAME):
-        try:
-            given = validated(ManifestSerializer(data=_load(folder.file(NAME))))
-        except serializers.ValidationError as error:
-            raise InputError(first_message(error.detail)) from None
+        given = cleaned(ManifestSerializer(data=_load(folder.file(NAME))))
         if plan := given.get("floor_plan"):
             given["floor_plan"] = _read_plan(folder, **plan)
         return Manifest(**given)

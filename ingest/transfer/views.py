@@ -12,6 +12,7 @@ from locator.engine.errors import InputError
 from locator.models import Job
 from sites.access import UserRequest, require_creator, site_page
 from sites.models import Role, Site, Trial
+from sites.rest.input import validated
 
 from . import importing, serializers, uploads
 
@@ -72,9 +73,7 @@ def import_site(request: UserRequest) -> HttpResponse:
 def _valid(request: UserRequest, serializer: type[Serializer]) -> dict[str, Any]:
     """The form, checked as REST checks it. A field left empty was not given."""
     filled = {name: value for name, value in request.POST.dict().items() if value}
-    checked = serializer(data=filled | request.FILES.dict())
-    checked.is_valid(raise_exception=True)
-    return dict(checked.validated_data)
+    return validated(serializer(data=filled | request.FILES.dict()))
 
 
 def _by_field(error: InputError | ValidationError) -> dict[str, Any]:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from locator.engine.errors import InputError
 from locator.models.alarms import Panel
 from sites import audit
 from sites.audit import Actor
 from sites.models import Site
-from sites.rest.errors import first_message
+from sites.rest.input import cleaned
 
 from .control import controlling
 from .serializers import ArmingSettingsSerializer
@@ -35,12 +34,10 @@ def configure(site: Site, *, actor: Actor, **settings: Any) -> Panel:
 
     A schedule that newly covers the present arms the site. No change of settings disarms it.
     """
-    checked = ArmingSettingsSerializer(data=settings)
-    if not checked.is_valid():
-        raise InputError(first_message(checked.errors))
+    given = cleaned(ArmingSettingsSerializer(data=settings))
     with controlling(site) as control:
         panel = control.panel
-        changed = {k: v for k, v in checked.validated_data.items() if getattr(panel, k) != v}
+        changed = {k: v for k, v in given.items() if getattr(panel, k) != v}
         if changed:
             detail = ", ".join(f"{name}: {value}" for name, value in changed.items())
             audit.record(site, actor, "arming.changed", detail)

@@ -4,13 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from locator.engine.errors import InputError
 from locator.engine.survey import Survey
 from sites import audit
 from sites.audit import Actor
 from sites.errors import Conflict
 from sites.models import Layout, Site
-from sites.rest.errors import first_message
+from sites.rest.input import cleaned
 
 from .serializers import LayoutSerializer
 
@@ -32,10 +31,8 @@ def save_layout(
         raise Conflict(f"somebody saved version {version} while you edited version {based_on}")
     if cells is None:
         cells = current.cells if current else []
-    checked = LayoutSerializer(data={"nodes": nodes, "cells": cells})
-    if not checked.is_valid():
-        raise InputError(first_message(checked.errors))
-    nodes, cells = checked.validated_data["nodes"], checked.validated_data["cells"]
+    given = cleaned(LayoutSerializer(data={"nodes": nodes, "cells": cells}))
+    nodes, cells = given["nodes"], given["cells"]
     if current and (current.nodes, current.cells) == (nodes, cells):
         return current
     layout = Layout.objects.create(site=site, version=version + 1, nodes=nodes, cells=cells)

@@ -4,12 +4,24 @@ from typing import Any
 
 from rest_framework import serializers
 
+from locator.engine.errors import InputError
+
+from .errors import first_message
+
 
 def validated(bound: serializers.BaseSerializer) -> dict[str, Any]:
     """The cleaned data of a serializer that was given ``data``, or a ``ValidationError``."""
     refuse_long_lists(bound)
     bound.is_valid(raise_exception=True)
     return dict(bound.validated_data)
+
+
+def cleaned(bound: serializers.BaseSerializer) -> dict[str, Any]:
+    """``validated`` for a service, whose callers expect an ``InputError`` of one line."""
+    try:
+        return validated(bound)
+    except serializers.ValidationError as error:
+        raise InputError(first_message(error.detail)) from None
 
 
 def refuse_long_lists(bound: serializers.BaseSerializer) -> None:

@@ -4,12 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
-from locator.engine.errors import InputError
 from sites import audit
 from sites.audit import Actor
 from sites.errors import Conflict
 from sites.models import Site, Zone
-from sites.rest.errors import first_message
+from sites.rest.input import cleaned
 
 from .serializers import ZoneSerializer
 from .signals import zones_changed
@@ -50,9 +49,7 @@ def delete_zone(zone: Zone, *, actor: Actor) -> None:
 
 def _save(zone: Zone, fields: dict[str, Any]) -> Zone:
     checked = ZoneSerializer(zone, fields, partial=zone.pk is not None)
-    if not checked.is_valid():
-        raise InputError(first_message(checked.errors))
-    name = checked.validated_data.get("name", zone.name)
+    name = cleaned(checked).get("name", zone.name)
     if zone.site.zones.filter(name=name).exclude(pk=zone.pk).exists():
         raise Conflict(f"there is a zone named '{name}' already")
     checked.save()
