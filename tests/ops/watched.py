@@ -1,40 +1,15 @@
 """A running installation under load, and what must hold of it after any fault."""
 
 import json
-import threading
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 from tests.support.fleet import Fleet
+from tests.support.receivers import Receiver
 from tests.support.waiting import wait_until
 
 FLEET = "from tests.support import fleet_sites; fleet_sites."
 PATIENCE = 120
-
-
-@contextmanager
-def webhook_receiver():
-    """Yields its URL, and the ids of the messages that it has had."""
-    received = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            received.append(self.headers["webhook-id"])
-            self.send_response(204)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/", received
-        finally:
-            server.shutdown()
 
 
 class Watched:
@@ -42,13 +17,14 @@ class Watched:
 
     def __init__(self, stack, cleanup, fed=3):
         self.stack, self.sites = stack, json.loads(stack.python(FLEET + f"create({fed + 1})"))
-        self.hook, self.notified = cleanup.enter_context(webhook_receiver())
+        hook = cleanup.enter_context(Receiver())
+        self.notified = hook.requests
         stack.start()
         self.clients = [cleanup.enter_context(stack.api(token)) for *_, token in self.sites[:4]]
         self.fleet = cleanup.enter_context(
             Fleet(self.sites[:3] + self.sites[4:], getattr(stack, "ports", [stack.port]))
         )
-        self.channel = self.post(3, "channels/", name="Hook", kind="webhook", url=self.hook)["id"]
+        self.channel = self.post(3, "channels/", name="Hook", kind="webhook", url=hook.url)["id"]
         for site in (0, 1):
             self.post(site, "arm/")
 
