@@ -25,6 +25,7 @@ LATE_WALK = Trial("late", VACANT, path=route([(1, 1), (2, 2)], start=1e6))
         (replace(SITE, trials=(Trial("v", without(VACANT, slice(None))),)), "auto", "nothing"),
         (replace(SITE, trials=(Trial("v", VACANT[:0]),)), "auto", "nothing was heard"),
         (replace(SITE, positions=SITE.positions * 1000), "auto", "in metres"),
+        (replace(SITE, positions=SITE.positions * 0), "auto", "span 0 m"),
         (replace(SITE, positions=SITE.positions * 1e-5), "auto", "in metres"),
         (replace(SITE, trials=(*SITE.trials, LATE_WALK)), "auto", "late: no frame"),
         (SITE, "iscpo", "standing at known places"),
