@@ -1,5 +1,14 @@
+import os
 import socket
 import time
+from contextlib import suppress
+from random import SystemRandom
+
+# A port is chosen some time before its server starts, and again lies idle while that is killed.
+# So these are below the range that the system hands out, and no two test processes share one.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = list(range(20_000 + _WORKER, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))))
+SystemRandom().shuffle(_PORTS)
 
 
 def wait_until(condition, timeout=60, what=None):
@@ -12,8 +21,10 @@ def wait_until(condition, timeout=60, what=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        port = _PORTS.pop()
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def is_listening(port):
